@@ -22,7 +22,7 @@ else
 
 include scripts/libraries.mk
 
-LIBRARY_FOLDERS := core nei io plot mapper reducers export pipeline
+LIBRARY_FOLDERS := core nei io atomic plot control mapper analysis reducers pipeline
 files = $(wildcard $(addsuffix /*.$1,$2) $(addsuffix /*/*.$1,$2))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(call files,c,$1)))
 PROGRAM := $(BUILD)/bin/iontrace
@@ -56,7 +56,7 @@ $(foreach kernel,$(wildcard nei/fast/kernel_*.c),$(eval FLAGS_$(kernel) += -ffp-
 
 # For the source $<. nei/ sees no MPI, HDF5 or GLib, so that it builds alone.
 SOURCE_FLAGS = $(LANGUAGE) $(WARNINGS) -I. -Iinclude $(CPPFLAGS) $(FLAGS_$<) \
-    $(call as_system,$(SUNDIALS_CFLAGS) $(if $(filter nei/%,$<),,$(LIBRARY_CFLAGS)))
+    $(call as_system,$(SUNDIALS_CFLAGS) $(if $(filter nei/% core/elements.c,$<),,$(LIBRARY_CFLAGS)))
 LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) $(filter %.o %.a,$^) \
     -Wl,--as-needed $(LIBRARY_LIBS) $(SUNDIALS_LIBS) -ldl -lm
 
@@ -81,12 +81,11 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 
 $(BUILD)/obj/dashboard/page.o: $(wildcard dashboard/page/*)
 $(BUILD)/obj/nei/rates_builtin.o: data/rates.bin
-$(BUILD)/obj/io/emission_table.o: data/emission.bin
+$(BUILD)/obj/atomic/emission_table.o: data/emission.bin
 $(BUILD)/obj/reducers/burn/rates.o: data/nuclear.bin
 
 $(LIBRARY): $(call objects,$(LIBRARY_FOLDERS))
-$(PLUGIN): $(filter-out %/report.o %/threads.o %/tree.o %/cache.o %/reader.o %/timeline.o, \
-    $(call objects,core mapper io/store io/live flash_plugin)) $(addprefix $(BUILD)/obj/,io/hdf5.o nei/elements.o)
+$(PLUGIN): $(call objects,core io control mapper flash_plugin)
 $(BUILD)/lib/libcommands.a: $(call objects,cli dashboard)
 $(BUILD)/lib/%.a:
 	$(call step,archive $@) rm -f $@ && $(AR) rcs $@ $^
@@ -134,9 +133,9 @@ bench: $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(QUADRATURE)
 	@PYTHONPATH=tests:$$PYTHONPATH $(PYTHON) bench/run.py \
 	    --build $(BUILD) --mpiexec '$(MPIEXEC)' $(BENCH_FLAGS)
 
-# It needs only nei/, and takes CVODE as its reference if there is SUNDIALS.
+# It needs only nei/ and the elements, and takes CVODE as its reference if there is SUNDIALS.
 FLAGS_bench/solver.c := -DWITH_CVODE=$(if $(SUNDIALS_MAJOR),1,0)
-$(SOLVER_BENCH): $(BUILD)/obj/bench/solver.o \
+$(SOLVER_BENCH): $(BUILD)/obj/bench/solver.o $(BUILD)/obj/core/elements.o \
     $(filter-out $(if $(SUNDIALS_MAJOR),,%/cvode.o %/sundials.o),$(call objects,nei))
 	$(call step,link    $@) $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) $^ \
 	    $(if $(SUNDIALS_MAJOR),$(SUNDIALS_LIBS)) -ldl -lm -o $@

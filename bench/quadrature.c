@@ -5,7 +5,7 @@
  *
  * prints photons cm^3/s in every STRIDE-th bin, for one ion of every charge of every element.
  * A comment comes first, with the CPU seconds that iontrace's own method takes for all bins. */
-#include "reducers/spectrum/continuum.h"
+#include "analysis/emission/continuum.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* iontrace distribution: the emission measure over electron temperature and ionization age. */
-#include "reducers/map/distribution.h"
+#include "analysis/map/distribution.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"

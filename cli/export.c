@@ -1,11 +1,11 @@
 /* iontrace export: a result for yt and pyXSIM, for ParaView, or as a table. */
-#include "export/export.h"
+#include "analysis/export/export.h"
+#include "analysis/view/selection.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/ranks.h"
 #include "core/files.h"
-#include "reducers/map/selection.h"
 
 static itr_status choose_elements(const char *text, itr_export *what, itr_error *err)
 {

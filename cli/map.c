@@ -1,5 +1,5 @@
 /* iontrace map: a picture, FITS image or table of one quantity of a result. */
-#include "reducers/map/map.h"
+#include "analysis/map/map.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"

@@ -1,4 +1,4 @@
-#include "pipeline/pack.h"
+#include "pipeline/run/pack.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/ranks.h"

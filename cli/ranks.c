@@ -1,6 +1,6 @@
 #include "cli/ranks.h"
 
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 
 #include <glib.h>
 

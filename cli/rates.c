@@ -1,5 +1,6 @@
 /* iontrace rates: compute, describe and export rate tables, and print equilibria from them. */
-#include "io/chianti/rates.h"
+#include "atomic/chianti/rates.h"
+#include "atomic/chianti/emission.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
@@ -8,7 +9,6 @@
 #include "core/files.h"
 #include "core/species.h"
 #include "core/text.h"
-#include "io/chianti/emission.h"
 #include "io/rates_file.h"
 #include "reducers/burn/reaclib.h"
 

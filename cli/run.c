@@ -1,4 +1,4 @@
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/ranks.h"

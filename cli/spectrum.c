@@ -1,5 +1,5 @@
 /* iontrace spectrum: the X-ray spectrum of a result, as a plot, a table model or text. */
-#include "reducers/spectrum/spectrum.h"
+#include "analysis/spectrum/spectrum.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "io/live/inbox.h"
+#include "control/inbox.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/ranks.h"
 #include "core/report.h"
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 /* iontrace track: the full histories of chosen tracers, as a plot or a table. */
-#include "pipeline/track.h"
+#include "pipeline/track/track.h"
+#include "analysis/view/selection.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/ranks.h"
 #include "core/files.h"
 #include "core/order.h"
-#include "reducers/map/selection.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "core/filter.h"
 
-#include "core/cpu.h"
+#include "cpu.h"
 
 #include <assert.h>
 #include <float.h>

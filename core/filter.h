@@ -1,6 +1,6 @@
 /** The filter: picks the few fields that reducers need out of a hydro code's particle records,
  *  converts them to cgs and single precision, and refuses what cannot be data. Values that are zero
- *  or negative pass untouched, for the driver to repair. */
+ *  or negative pass untouched, for the run to repair. */
 #ifndef ITR_CORE_FILTER_H
 #define ITR_CORE_FILTER_H
 

@@ -3,9 +3,8 @@
 #ifndef ITR_CORE_UNITS_H
 #define ITR_CORE_UNITS_H
 
+#include <iontrace/constants.h>
 #include <iontrace/error.h>
-
-#define ITR_SOLAR_MASS_G 1.98841e33
 
 /** The size of `unit` in the unit `cgs`, or 0 if it is unknown. An empty one is cgs. */
 double itr_unit_size(const char *cgs, const char *unit);

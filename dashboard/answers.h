@@ -5,7 +5,7 @@
 #include "dashboard/json.h"
 
 /** Fills an empty object. Runs in a worker. */
-typedef itr_status itr_answer(const itr_question *question, json_t *answer, itr_error *err);
+typedef itr_status itr_answer(const itr_http_request *http, json_t *answer, itr_error *err);
 
 typedef struct {
     const char *name;

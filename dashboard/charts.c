@@ -8,27 +8,27 @@ enum { MOST_STRETCHES = 2000, MOST_ZOOM = 100000 };
 
 static const char *const COMPARISONS[] = {"overlaid", "difference", "ratio", "change"};
 
-itr_status itr_comparison_asked(const itr_question *question, itr_comparison *comparison,
+itr_status itr_comparison_asked(const itr_http_request *http, itr_comparison *comparison,
                                 itr_error *err)
 {
-    const char *show = itr_argument(question, "show", 0);
+    const char *show = itr_argument(http, "show", 0);
     itr_comparison found = ITR_OVERLAID;
     while (show && !g_str_equal(show, COMPARISONS[found]))
         if (++found > ITR_CHANGE)
             return itr_misuse(err, "show: must be difference, ratio or change, not \"%s\"", show);
-    bool possible = found == ITR_CHANGE || itr_argument_count(question, "run") > 1;
+    bool possible = found == ITR_CHANGE || itr_argument_count(http, "run") > 1;
     *comparison = possible ? found : ITR_OVERLAID;
     return ITR_OK;
 }
 
 /* A range that sticks out is moved back in. */
-itr_status itr_zoom_asked(const itr_question *question, double ends[2], itr_error *err)
+itr_status itr_zoom_asked(const itr_http_request *http, double ends[2], itr_error *err)
 {
     double from, to;
-    if (!itr_argument(question, "from", 0) && !itr_argument(question, "to", 0))
+    if (!itr_argument(http, "from", 0) && !itr_argument(http, "to", 0))
         return ITR_OK;
-    ITR_TRY(itr_argument_number(question, "from", &from, err));
-    ITR_TRY(itr_argument_number(question, "to", &to, err));
+    ITR_TRY(itr_argument_number(http, "from", &from, err));
+    ITR_TRY(itr_argument_number(http, "to", &to, err));
     if (from >= to)
         return itr_misuse(err, "from: %g is not below %g", from, to);
     double width = fmax(to - from, fmax(-ends[0], ends[1]) / MOST_ZOOM);

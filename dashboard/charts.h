@@ -24,11 +24,11 @@ typedef struct {
 } itr_plot;
 
 /** From the argument "show". One run is compared with no other. */
-itr_status itr_comparison_asked(const itr_question *question, itr_comparison *comparison,
+itr_status itr_comparison_asked(const itr_http_request *http, itr_comparison *comparison,
                                 itr_error *err);
 
 /** Narrow the ends of an axis to the arguments "from" and "to", if there are any. */
-itr_status itr_zoom_asked(const itr_question *question, double ends[2], itr_error *err);
+itr_status itr_zoom_asked(const itr_http_request *http, double ends[2], itr_error *err);
 
 /** Append a chart to a list, unless it has no line. The page has the legend: run r is in
  *  itr_curve_colour(r). */

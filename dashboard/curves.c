@@ -43,36 +43,36 @@ static json_t *survey(const GPtrArray *runs, double ends[2])
     return names;
 }
 
-static bool is_wanted(const itr_question *question, const char *name)
+static bool is_wanted(const itr_http_request *http, const char *name)
 {
-    size_t count = itr_argument_count(question, "curve");
+    size_t count = itr_argument_count(http, "curve");
     for (size_t c = 0; c < count; c++)
-        if (g_strcmp0(itr_argument(question, "curve", c), name) == 0)
+        if (g_strcmp0(itr_argument(http, "curve", c), name) == 0)
             return true;
     return count == 0 && !g_regex_match_simple(LESSER, name, 0, 0);
 }
 
-itr_status itr_answer_curves(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_curves(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     itr_plot plot = {.x_name = "time",
                      .y_name = "value",
                      .ends = {INFINITY, -INFINITY},
                      .height = HEIGHT_POINTS};
-    ITR_TRY(itr_runs_named(question, &plot.runs, err));
-    ITR_TRY(itr_comparison_asked(question, &plot.comparison, err));
+    ITR_TRY(itr_runs_named(http, &plot.runs, err));
+    ITR_TRY(itr_comparison_asked(http, &plot.comparison, err));
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t r = 0; r < plot.runs; r++) {
         g_ptr_array_add(runs, itr_series_list());
-        ITR_TRY(itr_series_read(question, r, runs->pdata[r], err));
+        ITR_TRY(itr_series_read(http, r, runs->pdata[r], err));
     }
     json_t *names = survey(runs, plot.ends), *charts = json_array(), *ends;
     json_object_update_new(answer, json_pack("{so so}", "curves", names, "charts", charts));
     plot.x_unit = itr_time_unit(fmax(fmax(-plot.ends[0], plot.ends[1]), 0));
-    ITR_TRY(itr_zoom_asked(question, plot.ends, err));
+    ITR_TRY(itr_zoom_asked(http, plot.ends, err));
     json_object_foreach (names, plot.title, ends) {
         for (size_t r = 0; r < plot.runs; r++)
             plot.series[r] = series_of(runs->pdata[r], plot.title);
-        if (is_wanted(question, plot.title) && json_array_size(charts) < MOST_CHARTS)
+        if (is_wanted(http, plot.title) && json_array_size(charts) < MOST_CHARTS)
             ITR_TRY(itr_plot_draw(&plot, charts, err));
     }
     return ITR_OK;

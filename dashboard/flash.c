@@ -23,20 +23,20 @@ bool itr_flash_is_dump(const char *name)
     return strstr(name, "hdf5_part_") || strstr(name, "hdf5_chk_") || strstr(name, "hdf5_plt_cnt_");
 }
 
-static FILE *open_in(const itr_question *question, const char *folder, const char *name)
+static FILE *open_in(const itr_http_request *http, const char *folder, const char *name)
 {
-    g_autofree char *path = itr_file_in(question, folder, name);
+    g_autofree char *path = itr_file_in(http, folder, name);
     return path ? fopen(path, "r") : NULL;
 }
 
 /* The newest file with this suffix whose first line holds `mark`. */
-static FILE *open_newest(const itr_question *question, const char *folder, const char *suffix,
+static FILE *open_newest(const itr_http_request *http, const char *folder, const char *suffix,
                          const char *mark, GStatBuf *facts)
 {
     FILE *newest = NULL;
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        FILE *file = g_str_has_suffix(name, suffix) ? open_in(question, folder, name) : NULL;
+        FILE *file = g_str_has_suffix(name, suffix) ? open_in(http, folder, name) : NULL;
         char start[64];
         GStatBuf own;
         if (file && fgets(start, sizeof start, file) && strstr(start, mark) &&
@@ -78,10 +78,10 @@ static bool parse_step(const GRegex *pattern, const char *line, step *found)
     return true;
 }
 
-static json_t *read_parameters(const itr_question *question, const char *folder)
+static json_t *read_parameters(const itr_http_request *http, const char *folder)
 {
     json_t *settings = json_object();
-    FILE *file = open_in(question, folder, "flash.par");
+    FILE *file = open_in(http, folder, "flash.par");
     g_autofree char *line = NULL;
     for (size_t room = 0; file && getline(&line, &room, file) > 0;) {
         line[strcspn(line, "#")] = '\0';
@@ -102,12 +102,12 @@ static double parameter(const json_t *settings, const char *key)
     return itr_parse_number(itr_json_string(settings, key), &value) ? value : NAN;
 }
 
-void itr_flash_describe(const itr_question *question, const char *folder, json_t *run)
+void itr_flash_describe(const itr_http_request *http, const char *folder, json_t *run)
 {
-    json_t *settings = read_parameters(question, folder);
+    json_t *settings = read_parameters(http, folder);
     json_object_set_new(run, "settings", settings);
     GStatBuf facts;
-    FILE *log = open_newest(question, folder, ".log", "FLASH log file", &facts);
+    FILE *log = open_newest(http, folder, ".log", "FLASH log file", &facts);
     json_object_set_new(run, "state", json_string("no log"));
     if (!log)
         return;
@@ -172,10 +172,10 @@ static void add_integrals(FILE *table, GPtrArray *all)
     }
 }
 
-void itr_flash_add_series(const itr_question *question, const char *folder, GPtrArray *all)
+void itr_flash_add_series(const itr_http_request *http, const char *folder, GPtrArray *all)
 {
-    FILE *log = open_newest(question, folder, ".log", "FLASH log file", &(GStatBuf){0});
-    FILE *table = open_newest(question, folder, ".dat", "#time", &(GStatBuf){0});
+    FILE *log = open_newest(http, folder, ".log", "FLASH log file", &(GStatBuf){0});
+    FILE *table = open_newest(http, folder, ".dat", "#time", &(GStatBuf){0});
     if (log) {
         add_time_step(log, all);
         fclose(log);

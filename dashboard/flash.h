@@ -8,9 +8,9 @@
 bool itr_flash_is_dump(const char *name);
 
 /** Give an entry of the list of runs its state, progress and settings. */
-void itr_flash_describe(const itr_question *question, const char *folder, json_t *run);
+void itr_flash_describe(const itr_http_request *http, const char *folder, json_t *run);
 
 /** Add the time step and the integrals, if the folder has them. */
-void itr_flash_add_series(const itr_question *question, const char *folder, GPtrArray *all);
+void itr_flash_add_series(const itr_http_request *http, const char *folder, GPtrArray *all);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 
-itr_status itr_answer_frame(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_frame(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autoptr(itr_result) result = NULL;
-    ITR_TRY(itr_frame_open(question, 0, &result, err));
+    ITR_TRY(itr_frame_open(http, 0, &result, err));
     json_t *datasets = json_array();
     for (const itr_result_dataset *d = result->datasets;
          d < result->datasets + result->dataset_count; d++)
@@ -32,22 +32,22 @@ static itr_status find_tagged(const char *text, const itr_result *result, const 
     return itr_fail(err, "%s: no tracer has the tag %s", result->path, text);
 }
 
-itr_status itr_answer_tracer(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_tracer(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autoptr(itr_result) result = NULL;
     g_autofree int64_t *tags = NULL;
-    ITR_TRY(itr_frame_open(question, 0, &result, err));
+    ITR_TRY(itr_frame_open(http, 0, &result, err));
     ITR_TRY(itr_result_read_tags(result, &tags, err));
-    const char *tag = itr_argument(question, "tag", 0);
+    const char *tag = itr_argument(http, "tag", 0);
     size_t row = 0;
     ITR_TRY(tag ? find_tagged(tag, result, tags, &row, err)
-                : itr_find_nearest(question, result, &row, err));
+                : itr_find_nearest(http, result, &row, err));
     json_t *state = json_array();
     /* As text, since JavaScript would round a long tag. */
     json_object_set_new(answer, "tag", json_sprintf("%" PRId64, tags[row]));
     json_object_set_new(answer, "state", state);
     if (tag)
-        json_object_set_new(answer, "place", itr_place_of(question, result, row));
+        json_object_set_new(answer, "place", itr_place_of(http, result, row));
     for (const itr_result_dataset *d = result->datasets;
          d < result->datasets + result->dataset_count; d++) {
         g_autofree double *values = g_new(double, MAX(d->columns, 1));

@@ -1,9 +1,9 @@
 #include "dashboard/health.h"
 
+#include "analysis/quantity/quantity.h"
 #include "dashboard/answers.h"
 #include "dashboard/charts.h"
 #include "reducers/ionization/summary.h"
-#include "reducers/map/quantity.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -57,10 +57,10 @@ static itr_status measure(const itr_result *result, const ailment *kind, double 
     return ITR_OK;
 }
 
-itr_status itr_marked_asked(const itr_question *question, const itr_result *result, bool **marked,
+itr_status itr_marked_asked(const itr_http_request *http, const itr_result *result, bool **marked,
                             itr_error *err)
 {
-    const char *name = itr_argument(question, "mark", 0);
+    const char *name = itr_argument(http, "mark", 0);
     const ailment *kind = AILMENTS;
     if (!name)
         return ITR_OK;
@@ -132,11 +132,11 @@ static json_t *take_worst(double *values, const int64_t *tags, size_t tracers)
     return list;
 }
 
-itr_status itr_answer_health(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_health(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autoptr(itr_result) result = NULL;
     g_autofree int64_t *tags = NULL;
-    ITR_TRY(itr_frame_open(question, 0, &result, err));
+    ITR_TRY(itr_frame_open(http, 0, &result, err));
     ITR_TRY(itr_result_read_tags(result, &tags, err));
     for (const ailment *kind = AILMENTS; kind < AILMENTS + G_N_ELEMENTS(AILMENTS); kind++) {
         g_autofree double *values = NULL;

@@ -2,11 +2,11 @@
 #ifndef ITR_DASHBOARD_HEALTH_H
 #define ITR_DASHBOARD_HEALTH_H
 
-#include "dashboard/question.h"
+#include "dashboard/http_request.h"
 
 /** Which tracers have the ailment that the argument "mark" names. *marked is NULL if there is no
  *  such argument; free it with g_free. */
-itr_status itr_marked_asked(const itr_question *question, const itr_result *result, bool **marked,
+itr_status itr_marked_asked(const itr_http_request *http, const itr_result *result, bool **marked,
                             itr_error *err);
 
 #endif

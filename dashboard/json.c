@@ -19,9 +19,9 @@ const char *itr_json_string(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-json_t *itr_json_message(const itr_question *question, const itr_error *err)
+json_t *itr_json_message(const itr_http_request *http, const itr_error *err)
 {
-    g_autofree char *prefix = g_strconcat(question->root, "/", NULL);
+    g_autofree char *prefix = g_strconcat(http->root, "/", NULL);
     g_auto(GStrv) pieces = g_strsplit(err->message, prefix, -1);
     g_autofree char *message = g_strjoinv("", pieces);
     return itr_json_text(message);

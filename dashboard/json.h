@@ -2,7 +2,7 @@
 #ifndef ITR_DASHBOARD_JSON_H
 #define ITR_DASHBOARD_JSON_H
 
-#include "dashboard/question.h"
+#include "dashboard/http_request.h"
 
 json_t *itr_json_text(const char *text);
 
@@ -13,7 +13,7 @@ json_t *itr_json_number(double value);
 const char *itr_json_string(const json_t *object, const char *key);
 
 /** A failure's message, with paths from the served directory. */
-json_t *itr_json_message(const itr_question *question, const itr_error *err);
+json_t *itr_json_message(const itr_http_request *http, const itr_error *err);
 
 /** A PNG as a data URL. */
 json_t *itr_json_png(const void *bytes, size_t size);

@@ -1,9 +1,9 @@
 /* Maps of one run, or of several on one grid and one colour scale. */
+#include "analysis/map/map.h"
 #include "dashboard/answers.h"
 #include "dashboard/charts.h"
 #include "dashboard/places.h"
 #include "plot/formats.h"
-#include "reducers/map/map.h"
 
 #include <math.h>
 
@@ -24,19 +24,19 @@ static void gallery_clear(gallery *all)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gallery, gallery_clear)
 
-static itr_status make_all(const itr_question *question, bool profile, gallery *all, itr_error *err)
+static itr_status make_all(const itr_http_request *http, bool profile, gallery *all, itr_error *err)
 {
-#define GIVEN(name) .name = (char *)itr_argument(question, #name, 0)
+#define GIVEN(name) .name = (char *)itr_argument(http, #name, 0)
     const itr_map_options given = {
         GIVEN(quantity), GIVEN(project),     GIVEN(slice),
         GIVEN(region),   GIVEN(range),       GIVEN(scale),
         GIVEN(where),    .profile = profile, .pixels = profile ? PROFILE_PIXELS : PIXELS};
     itr_map_request request;
     ITR_TRY(itr_map_request_parse(&given, "", &request, err));
-    ITR_TRY(itr_runs_named(question, &all->count, err));
+    ITR_TRY(itr_runs_named(http, &all->count, err));
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (size_t r = 0; r < all->count; r++) {
-        ITR_TRY(itr_frame_open(question, r, &all->result[r], err));
+        ITR_TRY(itr_frame_open(http, r, &all->result[r], err));
         g_ptr_array_add(paths, all->result[r]->path);
     }
     if (all->count > 1 && !profile)
@@ -47,7 +47,7 @@ static itr_status make_all(const itr_question *question, bool profile, gallery *
 }
 
 /* With what the page needs to turn a place in the picture into one in the gas. */
-static itr_status add_picture(const itr_question *question, const gallery *all, size_t run,
+static itr_status add_picture(const itr_http_request *http, const gallery *all, size_t run,
                               json_t *maps, itr_error *err)
 {
     const itr_image *image = &all->image[run];
@@ -66,9 +66,8 @@ static itr_status add_picture(const itr_question *question, const gallery *all, 
                         itr_json_number(image->scale.low), itr_json_number(image->scale.high),
                         "logarithmic", image->scale.logarithmic, "projected", image->projected,
                         "depth", itr_json_number(image->slice_at), "marks", marks));
-    return itr_argument(question, "mark", 0)
-               ? itr_list_marks(question, all->result[run], image, marks, err)
-               : ITR_OK;
+    return itr_argument(http, "mark", 0) ? itr_list_marks(http, all->result[run], image, marks, err)
+                                         : ITR_OK;
 }
 
 /* Raises *largest to the size of the largest difference that is shown. */
@@ -90,7 +89,7 @@ static itr_status subtract(itr_image *image, const itr_image *first, double *lar
     return ITR_OK;
 }
 
-static itr_status draw_differences(const itr_question *question, gallery *all, json_t *maps,
+static itr_status draw_differences(const itr_http_request *http, gallery *all, json_t *maps,
                                    itr_error *err)
 {
     if (all->count < 2)
@@ -101,12 +100,12 @@ static itr_status draw_differences(const itr_question *question, gallery *all, j
     const double end = largest > 0 ? largest : 1;
     for (size_t r = 1; r < all->count; r++) {
         all->image[r].scale = (itr_colour_scale){-end, end, .diverging = true};
-        ITR_TRY(add_picture(question, all, r, maps, err));
+        ITR_TRY(add_picture(http, all, r, maps, err));
     }
     return ITR_OK;
 }
 
-static itr_status draw_profiles(const itr_question *question, const gallery *all, json_t *answer,
+static itr_status draw_profiles(const itr_http_request *http, const gallery *all, json_t *answer,
                                 itr_error *err)
 {
     const itr_image *first = &all->image[0];
@@ -129,27 +128,27 @@ static itr_status draw_profiles(const itr_question *question, const gallery *all
         plot.ends[0] = fmin(plot.ends[0], image->axis[0].lower);
         plot.ends[1] = fmax(plot.ends[1], image->axis[0].upper);
     }
-    ITR_TRY(itr_zoom_asked(question, plot.ends, err));
+    ITR_TRY(itr_zoom_asked(http, plot.ends, err));
     json_t *charts = json_array();
     json_object_set_new(answer, "charts", charts);
     return itr_plot_draw(&plot, charts, err);
 }
 
-itr_status itr_answer_map(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_map(const itr_http_request *http, json_t *answer, itr_error *err)
 {
-    const char *show = itr_argument(question, "show", 0);
+    const char *show = itr_argument(http, "show", 0);
     bool profiles = g_strcmp0(show, "profiles") == 0;
     if (show && !profiles && !g_str_equal(show, "difference"))
         return itr_misuse(err, "show: must be profiles or difference, not \"%s\"", show);
     g_auto(gallery) all = {0};
-    ITR_TRY(make_all(question, profiles, &all, err));
+    ITR_TRY(make_all(http, profiles, &all, err));
     if (profiles)
-        return draw_profiles(question, &all, answer, err);
+        return draw_profiles(http, &all, answer, err);
     json_t *maps = json_array();
     json_object_set_new(answer, "maps", maps);
     if (show)
-        return draw_differences(question, &all, maps, err);
+        return draw_differences(http, &all, maps, err);
     for (size_t r = 0; r < all.count; r++)
-        ITR_TRY(add_picture(question, &all, r, maps, err));
+        ITR_TRY(add_picture(http, &all, r, maps, err));
     return ITR_OK;
 }

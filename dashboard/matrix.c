@@ -1,11 +1,11 @@
 /* The ion matrix: an element's ions in sample tracers at several times, against equilibrium. The
  * frames named are the times, and the first of them chooses the tracers. */
+#include "analysis/quantity/quantity.h"
 #include "core/order.h"
 #include "dashboard/answers.h"
 #include "dashboard/run.h"
 #include "io/rates_file.h"
 #include "plot/colours.h"
-#include "reducers/map/quantity.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -89,24 +89,24 @@ static itr_status add_rows(const itr_result *result, const matrix *self, json_t 
     return ITR_OK;
 }
 
-static itr_status read_rates(const itr_question *question, itr_rates **rates, itr_error *err)
+static itr_status read_rates(const itr_http_request *http, itr_rates **rates, itr_error *err)
 {
     g_autofree char *folder = NULL;
-    ITR_TRY(itr_run_path(question, 0, &folder, err));
-    json_auto_t *run = itr_run_describe(question, folder);
+    ITR_TRY(itr_run_path(http, 0, &folder, err));
+    json_auto_t *run = itr_run_describe(http, folder);
     const char *path = itr_json_string(json_object_get(run, "settings"), "nei.rates");
     if (!*path)
         return itr_rates_builtin(rates, err);
     return itr_rates_read(path, 0, rates, err);
 }
 
-itr_status itr_answer_matrix(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_matrix(const itr_http_request *http, json_t *answer, itr_error *err)
 {
-    const char *symbol = itr_argument(question, "element", 0);
+    const char *symbol = itr_argument(http, "element", 0);
     size_t frames;
-    ITR_TRY(itr_runs_named(question, &frames, err));
+    ITR_TRY(itr_runs_named(http, &frames, err));
     g_autoptr(itr_rates) rates = NULL;
-    ITR_TRY(read_rates(question, &rates, err));
+    ITR_TRY(read_rates(http, &rates, err));
     matrix self = {.z = itr_element_find(symbol ? symbol : "Fe"), .rates = rates};
     if (!self.z || !(itr_rates_elements(rates) & ITR_ELEMENT(self.z)))
         return itr_misuse(err, "element: the run's rates have no such element");
@@ -115,7 +115,7 @@ itr_status itr_answer_matrix(const itr_question *question, json_t *answer, itr_e
     json_object_set_new(answer, "tracers", rows);
     for (size_t f = 0; f < frames; f++) {
         g_autoptr(itr_result) result = NULL;
-        ITR_TRY(itr_frame_open(question, f, &result, err));
+        ITR_TRY(itr_frame_open(http, f, &result, err));
         if (f == 0)
             ITR_TRY(choose(result, &self, err));
         while (json_array_size(rows) < (size_t)self.count)

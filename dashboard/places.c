@@ -1,14 +1,14 @@
 #include "dashboard/places.h"
 
+#include "analysis/view/view.h"
 #include "dashboard/health.h"
-#include "reducers/map/view.h"
 
 #include <math.h>
 
 enum { MARK_PIXELS = 5 };
 
 /* With a mark, the other tracers have no place. */
-static itr_status place_tracers(const itr_question *question, const itr_result *result,
+static itr_status place_tracers(const itr_http_request *http, const itr_result *result,
                                 itr_map_tracers *tracers, bool *mirrored, itr_error *err)
 {
     const itr_result_dataset *position = itr_result_find(result, "position");
@@ -16,15 +16,15 @@ static itr_status place_tracers(const itr_question *question, const itr_result *
         return itr_fail(err, "%s: has no positions", result->path);
     *tracers = (itr_map_tracers){.count = result->tracers, .axes = position->columns};
     g_autofree bool *marked = NULL;
-    ITR_TRY(itr_marked_asked(question, result, &marked, err));
+    ITR_TRY(itr_marked_asked(http, result, &marked, err));
     for (int a = 0; a < tracers->axes; a++) {
         tracers->position[a] = g_new(double, result->tracers);
         ITR_TRY(itr_result_read(result, position, a, tracers->position[a], err));
         for (size_t t = 0; marked && t < result->tracers; t++)
             tracers->position[a][t] = marked[t] ? tracers->position[a][t] : NAN;
     }
-    const itr_map_options given = {.slice = (char *)itr_argument(question, "slice", 0),
-                                   .project = (char *)itr_argument(question, "project", 0),
+    const itr_map_options given = {.slice = (char *)itr_argument(http, "slice", 0),
+                                   .project = (char *)itr_argument(http, "project", 0),
                                    .pixels = ITR_MAP_FEWEST_PIXELS};
     itr_map_request request;
     ITR_TRY(itr_map_request_parse(&given, "", &request, err));
@@ -37,17 +37,17 @@ static itr_status place_tracers(const itr_question *question, const itr_result *
     return ITR_OK;
 }
 
-itr_status itr_find_nearest(const itr_question *question, const itr_result *result, size_t *row,
+itr_status itr_find_nearest(const itr_http_request *http, const itr_result *result, size_t *row,
                             itr_error *err)
 {
     g_auto(itr_map_tracers) tracers = {0};
     bool mirrored;
-    ITR_TRY(place_tracers(question, result, &tracers, &mirrored, err));
+    ITR_TRY(place_tracers(http, result, &tracers, &mirrored, err));
     const char *const names[] = {"right", "up", "depth"};
-    int axes = MIN(tracers.axes, itr_argument(question, "mark", 0) ? 2 : 3);
+    int axes = MIN(tracers.axes, itr_argument(http, "mark", 0) ? 2 : 3);
     double at[3] = {0}, least = INFINITY;
     for (int a = 0; a < axes; a++)
-        ITR_TRY(itr_argument_number(question, names[a], &at[a], err));
+        ITR_TRY(itr_argument_number(http, names[a], &at[a], err));
     at[0] = mirrored ? fabs(at[0]) : at[0];
     for (size_t t = 0; t < tracers.count; t++) {
         double squared = 0;
@@ -61,22 +61,22 @@ itr_status itr_find_nearest(const itr_question *question, const itr_result *resu
     return isfinite(least) ? ITR_OK : itr_fail(err, "%s: no tracer is near", result->path);
 }
 
-json_t *itr_place_of(const itr_question *question, const itr_result *result, size_t row)
+json_t *itr_place_of(const itr_http_request *http, const itr_result *result, size_t row)
 {
     g_auto(itr_map_tracers) tracers = {0};
     bool mirrored;
-    if (place_tracers(question, result, &tracers, &mirrored, &(itr_error){0}) != ITR_OK)
+    if (place_tracers(http, result, &tracers, &mirrored, &(itr_error){0}) != ITR_OK)
         return NULL;
     return json_pack("[ff]", tracers.position[0][row],
                      tracers.axes > 1 ? tracers.position[1][row] : 0);
 }
 
-itr_status itr_list_marks(const itr_question *question, const itr_result *result,
+itr_status itr_list_marks(const itr_http_request *http, const itr_result *result,
                           const itr_image *image, json_t *marks, itr_error *err)
 {
     g_auto(itr_map_tracers) tracers = {0};
     bool mirrored;
-    ITR_TRY(place_tracers(question, result, &tracers, &mirrored, err));
+    ITR_TRY(place_tracers(http, result, &tracers, &mirrored, err));
     g_autofree bool *taken = g_new0(bool, itr_image_size(image));
     const itr_image_axis *axis = image->axis;
     bool plane = image->axes > 1 && tracers.axes > 1;

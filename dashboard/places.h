@@ -1,21 +1,21 @@
-/** Where a frame's tracers lie in the map that a question describes. */
+/** Where a frame's tracers lie in the map that a request describes. */
 #ifndef ITR_DASHBOARD_PLACES_H
 #define ITR_DASHBOARD_PLACES_H
 
-#include "dashboard/question.h"
+#include "dashboard/http_request.h"
 #include "plot/image.h"
 
 /** The row of the tracer nearest to the arguments "right", "up" and "depth". With a "mark", it is
  *  the nearest marked one at any depth. */
-itr_status itr_find_nearest(const itr_question *question, const itr_result *result, size_t *row,
+itr_status itr_find_nearest(const itr_http_request *http, const itr_result *result, size_t *row,
                             itr_error *err);
 
 /** A tracer's [right, up] in cm, or NULL if this view has no place for tracers. */
-json_t *itr_place_of(const itr_question *question, const itr_result *result, size_t row);
+json_t *itr_place_of(const itr_http_request *http, const itr_result *result, size_t row);
 
 /** Append the places of the marked tracers within an image, at any depth, as [right, up] in cm. Of
  *  those that would cover each other, one is given. */
-itr_status itr_list_marks(const itr_question *question, const itr_result *result,
+itr_status itr_list_marks(const itr_http_request *http, const itr_result *result,
                           const itr_image *image, json_t *marks, itr_error *err);
 
 #endif

@@ -1,11 +1,11 @@
 #include "dashboard/run.h"
 
+#include "control/status.h"
 #include "core/files.h"
 #include "dashboard/answers.h"
 #include "dashboard/flash.h"
 #include "dashboard/probe.h"
-#include "io/live/status.h"
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,17 +26,17 @@ static bool is_frame(const char *name)
 }
 
 /* The folder that a path is or lies in, from the root. NULL if that is `own`, or is elsewhere. */
-static char *other_folder(const itr_question *question, const char *own, const char *path)
+static char *other_folder(const itr_http_request *http, const char *own, const char *path)
 {
-    g_autofree char *below = itr_file_below(question->root, path),
-                    *self = itr_file_below(question->root, own);
+    g_autofree char *below = itr_file_below(http->root, path),
+                    *self = itr_file_below(http->root, own);
     g_autofree char *folder = !below                                  ? NULL
                               : g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(below)
                                                                       : g_path_get_dirname(below);
     return g_strcmp0(folder, self) != 0 ? g_steal_pointer(&folder) : NULL;
 }
 
-static contents look_into(const itr_question *question, const char *folder)
+static contents look_into(const itr_http_request *http, const char *folder)
 {
     contents found = {0};
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
@@ -48,7 +48,7 @@ static contents look_into(const itr_question *question, const char *folder)
         if (!found.restarted_from && strstr(name, "hdf5_chk_")) {
             g_autofree char *path = g_build_filename(folder, name, NULL);
             if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-                found.restarted_from = other_folder(question, folder, path);
+                found.restarted_from = other_folder(http, folder, path);
         }
     }
     return found;
@@ -60,10 +60,10 @@ static void set_text(json_t *object, const char *key, const char *text)
 }
 
 /* The first origin within the served directory counts. */
-static void descend(const itr_question *question, const char *folder, json_t *run,
+static void descend(const itr_http_request *http, const char *folder, json_t *run,
                     const char *origin, const char *relation)
 {
-    g_autofree char *parent = *origin ? other_folder(question, folder, origin) : NULL;
+    g_autofree char *parent = *origin ? other_folder(http, folder, origin) : NULL;
     if (parent && !json_object_get(run, "source") && !g_str_equal(relation, DERIVED))
         set_text(run, "source", parent); /* of its tracers */
     if (parent && !json_object_get(run, "parent")) {
@@ -79,10 +79,10 @@ void itr_run_condemn(json_t *run, const char *file)
 }
 
 /* The settings in a result's config.ini, as "section.key": "value". */
-static json_t *read_config(const itr_question *question, const char *folder)
+static json_t *read_config(const itr_http_request *http, const char *folder)
 {
     json_t *settings = json_object();
-    g_autofree char *path = itr_file_in(question, folder, "config.ini");
+    g_autofree char *path = itr_file_in(http, folder, "config.ini");
     g_autoptr(GKeyFile) ini = g_key_file_new();
     if (!path || !g_key_file_load_from_file(ini, path, 0, NULL))
         return settings;
@@ -99,9 +99,9 @@ static json_t *read_config(const itr_question *question, const char *folder)
     return settings;
 }
 
-static json_t *read_summary(const itr_question *question, const char *folder)
+static json_t *read_summary(const itr_http_request *http, const char *folder)
 {
-    g_autofree char *path = itr_file_in(question, folder, "summary.json");
+    g_autofree char *path = itr_file_in(http, folder, "summary.json");
     return path ? json_load_file(path, 0, NULL) : NULL;
 }
 
@@ -115,7 +115,7 @@ static json_t *stage_seconds(const itr_run_status *status)
     return json_incref(seconds);
 }
 
-static void describe_status(const itr_question *question, const char *folder, json_t *run)
+static void describe_status(const itr_http_request *http, const char *folder, json_t *run)
 {
     g_autoptr(itr_run_status) status = NULL;
     if (itr_run_status_read(folder, &status, &(itr_error){0}) != ITR_OK) {
@@ -139,69 +139,69 @@ static void describe_status(const itr_question *question, const char *folder, js
                   itr_json_number(status->seconds_left), "settings", settings));
     if (!host)
         json_object_set_new(run, "seconds", stage_seconds(status));
-    descend(question, folder, run, status->derived_from, DERIVED);
+    descend(http, folder, run, status->derived_from, DERIVED);
     for (guint i = 0; i < status->inputs->len; i++)
-        descend(question, folder, run, status->inputs->pdata[i], "reduces");
+        descend(http, folder, run, status->inputs->pdata[i], "reduces");
     g_autofree char *above = g_path_get_dirname(folder);
-    g_autofree char *flash = host ? itr_file_in(question, above, "flash.par") : NULL;
-    descend(question, folder, run, flash ? above : "", "is the plugin of");
+    g_autofree char *flash = host ? itr_file_in(http, above, "flash.par") : NULL;
+    descend(http, folder, run, flash ? above : "", "is the plugin of");
     g_autofree char *listener =
-        *status->listener ? other_folder(question, folder, status->listener) : NULL;
+        *status->listener ? other_folder(http, folder, status->listener) : NULL;
     if (listener)
         set_text(run, "listener", listener);
 }
 
 /* All that a result without a status says. */
-static void describe_files(const itr_question *question, const char *folder, bool final,
+static void describe_files(const itr_http_request *http, const char *folder, bool final,
                            json_t *run)
 {
     set_text(run, "kind", "result");
     set_text(run, "state", final ? "finished" : "half-written");
     json_object_set_new(run, "progress", itr_json_number(final ? 1 : NAN));
-    json_object_set_new(run, "settings", read_config(question, folder));
-    g_autofree char *config = itr_file_in(question, folder, "config.ini");
+    json_object_set_new(run, "settings", read_config(http, folder));
+    g_autofree char *config = itr_file_in(http, folder, "config.ini");
     g_auto(GStrv) inputs = NULL;
     if (config && itr_run_inputs(config, &inputs, &(itr_error){0}) == ITR_OK)
-        descend(question, folder, run, inputs[0], "reduces");
+        descend(http, folder, run, inputs[0], "reduces");
 }
 
-static json_t *describe(const itr_question *question, const char *folder, const contents *found)
+static json_t *describe(const itr_http_request *http, const char *folder, const contents *found)
 {
     bool has_status = itr_run_status_exists(folder);
     bool result = found->final || found->frames || found->unfinished;
-    g_autofree char *id = itr_file_below(question->root, folder);
+    g_autofree char *id = itr_file_below(http->root, folder);
     if (!id || !(has_status || result || found->dumps))
         return NULL;
     json_t *run = json_pack("{so ss si}", "id", itr_json_text(id), "kind", "FLASH", "frames",
                             found->frames + found->final);
     if (has_status) {
         set_text(run, "kind", "result");
-        describe_status(question, folder, run);
+        describe_status(http, folder, run);
     } else if (result) {
-        describe_files(question, folder, found->final, run);
+        describe_files(http, folder, found->final, run);
     } else {
-        itr_flash_describe(question, folder, run);
+        itr_flash_describe(http, folder, run);
     }
     if (found->restarted_from) {
         set_text(run, "parent", found->restarted_from);
         set_text(run, "relation", "restarted from");
     }
-    g_autofree char *final = itr_file_in(question, folder, "final.h5");
+    g_autofree char *final = itr_file_in(http, folder, "final.h5");
     g_autofree char *stamp = final ? itr_file_stamp(final) : g_strdup("");
     set_text(run, "stamp", stamp);
     if (g_str_equal(itr_json_string(run, "kind"), "result") &&
         g_str_equal(itr_json_string(run, "state"), "finished")) {
-        json_auto_t *summary = read_summary(question, folder);
+        json_auto_t *summary = read_summary(http, folder);
         if (!final || !json_is_object(summary))
             itr_run_condemn(run, final ? "summary.json" : "final.h5");
     }
     return run;
 }
 
-json_t *itr_run_describe(const itr_question *question, const char *folder)
+json_t *itr_run_describe(const itr_http_request *http, const char *folder)
 {
-    contents found = look_into(question, folder);
-    json_t *run = describe(question, folder, &found);
+    contents found = look_into(http, folder);
+    json_t *run = describe(http, folder, &found);
     g_free(found.restarted_from);
     return run;
 }
@@ -214,13 +214,13 @@ static int in_order(const void *one, const void *other)
     return finals ? finals : strlen(a) != strlen(b) ? (int)(strlen(a) - strlen(b)) : strcmp(a, b);
 }
 
-static json_t *list_frames(const itr_question *question, const char *folder)
+static json_t *list_frames(const itr_http_request *http, const char *folder)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         bool wanted = is_frame(name) || g_str_equal(name, "final.h5");
-        char *path = wanted ? itr_file_in(question, folder, name) : NULL;
+        char *path = wanted ? itr_file_in(http, folder, name) : NULL;
         if (path)
             g_ptr_array_add(paths, path);
     }
@@ -235,15 +235,15 @@ static json_t *list_frames(const itr_question *question, const char *folder)
     return frames;
 }
 
-itr_status itr_answer_run(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_run(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autofree char *folder = NULL;
-    ITR_TRY(itr_run_path(question, 0, &folder, err));
-    json_t *run = itr_run_describe(question, folder);
+    ITR_TRY(itr_run_path(http, 0, &folder, err));
+    json_t *run = itr_run_describe(http, folder);
     if (!run)
         return itr_fail(err, "%s: holds no run", folder);
     json_object_update_new(answer, run);
-    json_object_set_new(answer, "frames", list_frames(question, folder));
-    json_object_set_new(answer, "summary", read_summary(question, folder));
+    json_object_set_new(answer, "frames", list_frames(http, folder));
+    json_object_set_new(answer, "summary", read_summary(http, folder));
     return ITR_OK;
 }

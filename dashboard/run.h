@@ -2,11 +2,11 @@
 #ifndef ITR_DASHBOARD_RUN_H
 #define ITR_DASHBOARD_RUN_H
 
-#include "dashboard/question.h"
+#include "dashboard/http_request.h"
 
 /** An entry of the list of runs, or NULL if the folder is no run. Opens no HDF5 file. Its members
  *  are in docs/dashboard.md. */
-json_t *itr_run_describe(const itr_question *question, const char *folder);
+json_t *itr_run_describe(const itr_http_request *http, const char *folder);
 
 /** Mark a run as corrupt, because of this file. */
 void itr_run_condemn(json_t *run, const char *file);

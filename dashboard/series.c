@@ -1,10 +1,10 @@
 #include "dashboard/series.h"
 
+#include "control/curves.h"
 #include "core/files.h"
 #include "dashboard/flash.h"
 #include "dashboard/json.h"
 #include "dashboard/run.h"
-#include "io/live/curves.h"
 
 #include <math.h>
 
@@ -60,26 +60,25 @@ double itr_series_at(const itr_series *series, double x)
 }
 
 /* From a run back through the sources of its tracers, such as a store and then its FLASH run. */
-static void add_simulation(const itr_question *question, const char *folder, int steps,
+static void add_simulation(const itr_http_request *http, const char *folder, int steps,
                            GPtrArray *all)
 {
-    itr_flash_add_series(question, folder, all);
-    json_auto_t *run = all->len == 0 && steps > 0 ? itr_run_describe(question, folder) : NULL;
-    g_autofree char *source =
-        g_build_filename(question->root, itr_json_string(run, "source"), NULL);
+    itr_flash_add_series(http, folder, all);
+    json_auto_t *run = all->len == 0 && steps > 0 ? itr_run_describe(http, folder) : NULL;
+    g_autofree char *source = g_build_filename(http->root, itr_json_string(run, "source"), NULL);
     if (*itr_json_string(run, "source"))
-        add_simulation(question, source, steps - 1, all);
+        add_simulation(http, source, steps - 1, all);
 }
 
-itr_status itr_series_read(const itr_question *question, size_t index, GPtrArray *all,
+itr_status itr_series_read(const itr_http_request *http, size_t index, GPtrArray *all,
                            itr_error *err)
 {
     g_autofree char *folder = NULL;
-    ITR_TRY(itr_run_path(question, index, &folder, err));
-    const char *host = itr_argument(question, "host", index); /* a listener does not know its own */
-    g_autofree char *start = host ? g_build_filename(question->root, host, NULL) : g_strdup(folder);
+    ITR_TRY(itr_run_path(http, index, &folder, err));
+    const char *host = itr_argument(http, "host", index); /* a listener does not know its own */
+    g_autofree char *start = host ? g_build_filename(http->root, host, NULL) : g_strdup(folder);
     ITR_TRY(itr_file_admit(start, err));
-    add_simulation(question, start, MOST_ANCESTORS, all);
+    add_simulation(http, start, MOST_ANCESTORS, all);
     g_autoptr(GPtrArray) curves = NULL;
     ITR_TRY(itr_curves_read(folder, &curves, err));
     for (guint c = 0; c < curves->len; c++) {

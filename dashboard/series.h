@@ -2,7 +2,7 @@
 #ifndef ITR_DASHBOARD_SERIES_H
 #define ITR_DASHBOARD_SERIES_H
 
-#include "dashboard/question.h"
+#include "dashboard/http_request.h"
 
 typedef struct {
     char *name;
@@ -21,7 +21,7 @@ void itr_series_append(itr_series *series, double x, double y);
 double itr_series_at(const itr_series *series, double x);
 
 /** Add the curves of the `index`th run. */
-itr_status itr_series_read(const itr_question *question, size_t index, GPtrArray *all,
+itr_status itr_series_read(const itr_http_request *http, size_t index, GPtrArray *all,
                            itr_error *err);
 
 #endif

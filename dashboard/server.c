@@ -87,7 +87,7 @@ static bool has_token(const server *self, struct MHD_Connection *connection)
     return differences == 0;
 }
 
-/* Anything but text empties the question. */
+/* Anything but text empties the request. */
 static enum MHD_Result gather(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *key,
                               size_t key_size, const char *value, size_t size)
 {
@@ -108,17 +108,17 @@ static enum MHD_Result gather(void *context, enum MHD_ValueKind kind G_GNUC_UNUS
 static enum MHD_Result ask(const server *self, struct MHD_Connection *connection,
                            const itr_route *route, const GString *body)
 {
-    json_auto_t *question =
+    json_auto_t *http =
         json_pack("{ss ss s{}}", "root", self->root, "route", route->name, "arguments");
-    MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, gather, question);
-    if (json_object_size(question) == 0)
+    MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, gather, http);
+    if (json_object_size(http) == 0)
         return refuse(connection, MHD_HTTP_BAD_REQUEST, "the arguments must be UTF-8 text");
     if (route->changes) {
-        json_object_set_new(question, "body", json_loadb(body->str, body->len, 0, NULL));
-        if (!json_is_object(json_object_get(question, "body")))
+        json_object_set_new(http, "body", json_loadb(body->str, body->len, 0, NULL));
+        if (!json_is_object(json_object_get(http, "body")))
             return refuse(connection, MHD_HTTP_BAD_REQUEST, "the body must be a JSON object");
     }
-    return send_reply(connection, itr_workers_ask(self->workers, route, question));
+    return send_reply(connection, itr_workers_ask(self->workers, route, http));
 }
 
 /* Judged by its head alone, before any body is read. Gives no reply to one that may pass. */

@@ -1,29 +1,29 @@
 /* One run's spectrum by component, or the totals of several on the same axes. */
+#include "analysis/spectrum/spectrum.h"
 #include "dashboard/answers.h"
 #include "dashboard/charts.h"
-#include "reducers/spectrum/spectrum.h"
 
 enum { BINS = 2000, HEIGHT_POINTS = 300, MOST_DECADES = 8 };
 
-static itr_status read_request(const itr_question *question, itr_spectrum_request *request,
+static itr_status read_request(const itr_http_request *http, itr_spectrum_request *request,
                                itr_error *err)
 {
-    const char *band = itr_argument(question, "band", 0);
-    const char *component = itr_argument(question, "component", 0);
-    const itr_map_options sight = {.where = (char *)itr_argument(question, "where", 0),
+    const char *band = itr_argument(http, "band", 0);
+    const char *component = itr_argument(http, "component", 0);
+    const itr_map_options sight = {.where = (char *)itr_argument(http, "where", 0),
                                    .pixels = ITR_MAP_FEWEST_PIXELS};
     *request = (itr_spectrum_request){.bins = BINS};
     ITR_TRY(itr_error_in("band", itr_band_parse(band ? band : "0.3:10", request->band, err), err));
-    ITR_TRY(itr_zoom_asked(question, request->band, err));
+    ITR_TRY(itr_zoom_asked(http, request->band, err));
     request->log_bins = itr_band_is_wide(request->band[0], request->band[1]);
     ITR_TRY(itr_components_parse(component ? component : "all", request->wanted, err));
     return itr_map_request_parse(&sight, "", &request->sight, err);
 }
 
-itr_status itr_answer_spectrum(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_spectrum(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     itr_spectrum_request request;
-    ITR_TRY(read_request(question, &request, err));
+    ITR_TRY(read_request(http, &request, err));
     itr_plot plot = {.note = "No photons",
                      .x_name = "photon energy",
                      .y_name = "photons/s/keV",
@@ -32,15 +32,15 @@ itr_status itr_answer_spectrum(const itr_question *question, json_t *answer, itr
                      .logarithmic_x = request.log_bins,
                      .decades = MOST_DECADES,
                      .height = HEIGHT_POINTS};
-    ITR_TRY(itr_runs_named(question, &plot.runs, err));
-    ITR_TRY(itr_comparison_asked(question, &plot.comparison, err));
+    ITR_TRY(itr_runs_named(http, &plot.runs, err));
+    ITR_TRY(itr_comparison_asked(http, &plot.comparison, err));
     json_t *charts = json_array();
     json_object_set_new(answer, "charts", charts);
     g_autoptr(GPtrArray) totals = itr_series_list();
     for (size_t r = 0; r < plot.runs; r++) {
         g_autoptr(itr_result) result = NULL;
         g_auto(itr_spectrum) spectrum = {0};
-        ITR_TRY(itr_frame_open(question, r, &result, err));
+        ITR_TRY(itr_frame_open(http, r, &result, err));
         ITR_TRY(itr_spectrum_make(result, &request, &spectrum, err));
         if (plot.runs == 1 && spectrum.photons > 0) {
             g_autoptr(itr_chart) chart = itr_spectrum_chart(&spectrum);

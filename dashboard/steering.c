@@ -1,8 +1,8 @@
 /* What can be steered in a run, what has been, and new orders. */
+#include "control/inbox.h"
+#include "control/log_file.h"
 #include "core/settings.h"
 #include "dashboard/answers.h"
-#include "io/live/inbox.h"
-#include "io/live/log.h"
 
 static json_t *describe(const itr_steerable *parameter)
 {
@@ -32,11 +32,11 @@ static itr_status add_verdict(const char *folder, const char *ticket, json_t *an
     return ITR_OK;
 }
 
-itr_status itr_answer_steering(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_steering(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autofree char *folder = NULL;
-    ITR_TRY(itr_run_path(question, 0, &folder, err));
-    const char *ticket = itr_argument(question, "ticket", 0);
+    ITR_TRY(itr_run_path(http, 0, &folder, err));
+    const char *ticket = itr_argument(http, "ticket", 0);
     if (ticket)
         return add_verdict(folder, ticket, answer, err);
     if (!itr_run_status_exists(folder))
@@ -63,11 +63,11 @@ itr_status itr_answer_steering(const itr_question *question, json_t *answer, itr
     return ITR_OK;
 }
 
-itr_status itr_answer_steer(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_steer(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     g_autofree char *folder = NULL, *ticket = NULL;
-    ITR_TRY(itr_run_path(question, 0, &folder, err));
-    const json_t *given = json_object_get(question->body, "orders");
+    ITR_TRY(itr_run_path(http, 0, &folder, err));
+    const json_t *given = json_object_get(http->body, "orders");
     g_autofree const char **orders = g_new0(const char *, json_array_size(given) + 1);
     for (size_t o = 0; o < json_array_size(given); o++) {
         orders[o] = json_string_value(json_array_get(given, o));

@@ -1,7 +1,7 @@
 /* A tracer's history, as `iontrace track` draws it. */
 #include "core/files.h"
 #include "dashboard/answers.h"
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 
 /* Readers refuse what lies outside as they open it, but they also list folders and look at logs. */
 static itr_status admit_all(const char *path, int depth, itr_error *err)
@@ -16,26 +16,26 @@ static itr_status admit_all(const char *path, int depth, itr_error *err)
     return ITR_OK;
 }
 
-itr_status itr_answer_track(const itr_question *question, json_t *answer, itr_error *err)
+itr_status itr_answer_track(const itr_http_request *http, json_t *answer, itr_error *err)
 {
     enum { DEEPEST_INPUT = 2 };
-    const char *tag = itr_argument(question, "tag", 0);
-    const char *element = itr_argument(question, "element", 0);
+    const char *tag = itr_argument(http, "tag", 0);
+    const char *element = itr_argument(http, "element", 0);
     g_autofree char *frame = NULL;
-    ITR_TRY(itr_frame_path(question, 0, &frame, err));
+    ITR_TRY(itr_frame_path(http, 0, &frame, err));
     g_autofree char *folder = g_path_get_dirname(frame);
-    g_autofree char *config = itr_file_in(question, folder, "config.ini");
+    g_autofree char *config = itr_file_in(http, folder, "config.ini");
     g_auto(GStrv) inputs = NULL;
     if (!config || itr_run_inputs(config, &inputs, err) != ITR_OK)
         return itr_fail(err, "tracks need a finished run whose histories are on disk");
     for (char **input = inputs; *input; input++)
         ITR_TRY(admit_all(*input, DEEPEST_INPUT, err));
-    g_autofree char *picture = g_build_filename(question->scratch, "track.png", NULL);
+    g_autofree char *picture = g_build_filename(http->scratch, "track.png", NULL);
     const char *words[] = {"track",        frame,    "--out", picture, "--tags",
                            tag ? tag : "", "--plot", element, NULL};
     int count = (int)G_N_ELEMENTS(words) - (element ? 1 : 3);
     words[count] = NULL;
-    ITR_TRY(question->track(count, (char **)words, err));
+    ITR_TRY(http->track(count, (char **)words, err));
     g_autofree char *bytes = NULL;
     size_t size;
     if (!g_file_get_contents(picture, &bytes, &size, NULL))

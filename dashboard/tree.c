@@ -16,12 +16,12 @@ static bool is_folder(const struct dirent *entry, const char *path)
 }
 
 /* Breadth first, through no links and no hidden folders. Gives whether it saw them all. */
-static bool walk(const itr_question *question, json_t *runs)
+static bool walk(const itr_http_request *http, json_t *runs)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(folders, g_strdup(question->root));
+    g_ptr_array_add(folders, g_strdup(http->root));
     for (guint f = 0; f < MIN(folders->len, MOST_FOLDERS); f++) {
-        json_t *run = itr_run_describe(question, folders->pdata[f]);
+        json_t *run = itr_run_describe(http, folders->pdata[f]);
         if (run)
             json_object_set_new(runs, itr_json_string(run, "id"), run);
         DIR *entries = opendir(folders->pdata[f]);
@@ -37,7 +37,7 @@ static bool walk(const itr_question *question, json_t *runs)
     return folders->len <= MOST_FOLDERS;
 }
 
-static void check_finals(const itr_question *question, json_t *runs)
+static void check_finals(const itr_http_request *http, json_t *runs)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
@@ -45,7 +45,7 @@ static void check_finals(const itr_question *question, json_t *runs)
     json_t *run;
     json_object_foreach (runs, id, run)
         if (*itr_json_string(run, "stamp")) {
-            g_ptr_array_add(paths, g_build_filename(question->root, id, "final.h5", NULL));
+            g_ptr_array_add(paths, g_build_filename(http->root, id, "final.h5", NULL));
             g_ptr_array_add(owners, run);
         }
     g_autofree double *times = itr_probe_times(paths);
@@ -116,12 +116,12 @@ static void set_apart(json_t *runs, json_t *family)
     }
 }
 
-itr_status itr_answer_runs(const itr_question *question, json_t *answer,
+itr_status itr_answer_runs(const itr_http_request *http, json_t *answer,
                            itr_error *err G_GNUC_UNUSED)
 {
     json_auto_t *runs = json_object();
-    bool whole = walk(question, runs);
-    check_finals(question, runs);
+    bool whole = walk(http, runs);
+    check_finals(http, runs);
     link_runs(runs);
     json_auto_t *families = group_families(runs);
     json_t *list = json_array(), *each;
@@ -134,6 +134,6 @@ itr_status itr_answer_runs(const itr_question *question, json_t *answer,
         json_array_append(list, each);
     }
     json_object_update_new(
-        answer, json_pack("{ss sb so}", "directory", question->root, "whole", whole, "runs", list));
+        answer, json_pack("{ss sb so}", "directory", http->root, "whole", whole, "runs", list));
     return ITR_OK;
 }

@@ -123,28 +123,28 @@ static itr_reply reply_of(int status, const char *answer)
                            : "reading this run's files crashed; they are damaged or too large");
 }
 
-static itr_reply consult(itr_workers *workers, const itr_route *route, const json_t *question)
+static itr_reply consult(itr_workers *workers, const itr_route *route, const json_t *http)
 {
     g_autofree char *folder = g_dir_make_tmp("iontrace-XXXXXX", NULL);
     if (!folder)
         return itr_refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "the server cannot write to $TMPDIR");
     g_autofree char *in = g_build_filename(folder, "question", NULL);
     g_autofree char *out = g_build_filename(folder, "answer", NULL);
-    int status = json_dump_file(question, in, 0) == 0 ? run_worker(workers, route, folder) : -1;
+    int status = json_dump_file(http, in, 0) == 0 ? run_worker(workers, route, folder) : -1;
     itr_reply reply = reply_of(status, out);
     remove_folder(folder);
     return reply;
 }
 
-/* The question, and the identity of each frame that it names. */
+/* The request, and the identity of each frame that it names. */
 static char *key_of(json_t *text)
 {
-    const itr_question question = itr_question_of(text);
+    const itr_http_request http = itr_http_request_of(text);
     g_autofree char *asked = json_dumps(text, JSON_SORT_KEYS);
     GString *key = g_string_new(asked);
-    for (size_t r = 0; r < itr_argument_count(&question, "run"); r++) {
+    for (size_t r = 0; r < itr_argument_count(&http, "run"); r++) {
         g_autofree char *path = NULL;
-        itr_frame_path(&question, r, &path, &(itr_error){0});
+        itr_frame_path(&http, r, &path, &(itr_error){0});
         g_autofree char *stamp = path ? itr_file_stamp(path) : g_strdup("");
         g_string_append_printf(key, "\n%s", stamp);
     }
@@ -166,17 +166,17 @@ static void keep(itr_workers *workers, const char *key, const char *json)
     }
 }
 
-itr_reply itr_workers_ask(itr_workers *workers, const itr_route *route, json_t *question)
+itr_reply itr_workers_ask(itr_workers *workers, const itr_route *route, json_t *http)
 {
     if (!route->kept)
-        return consult(workers, route, question);
-    g_autofree char *key = key_of(question);
+        return consult(workers, route, http);
+    g_autofree char *key = key_of(http);
     g_mutex_lock(&workers->lock);
     char *known = g_strdup(g_hash_table_lookup(workers->kept, key));
     g_mutex_unlock(&workers->lock);
     if (known)
         return (itr_reply){MHD_HTTP_OK, known};
-    itr_reply reply = consult(workers, route, question);
+    itr_reply reply = consult(workers, route, http);
     if (reply.code == MHD_HTTP_OK)
         keep(workers, key, reply.json);
     return reply;
@@ -193,16 +193,16 @@ itr_status itr_worker_main(const char *folder, itr_command *track)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     alarm(route->most_seconds);
-    itr_question question = itr_question_of(text);
-    question.scratch = folder;
-    question.track = track;
-    itr_files_confine(question.root);
+    itr_http_request http = itr_http_request_of(text);
+    http.scratch = folder;
+    http.track = track;
+    itr_files_confine(http.root);
     json_auto_t *answer = json_object();
     itr_error err;
-    itr_status status = route->answer(&question, answer, &err);
+    itr_status status = route->answer(&http, answer, &err);
     if (status != ITR_OK) {
         json_object_clear(answer);
-        json_object_set_new(answer, "error", itr_json_message(&question, &err));
+        json_object_set_new(answer, "error", itr_json_message(&http, &err));
     }
     if (json_dump_file(answer, out, JSON_COMPACT) != 0)
         g_remove(out);

@@ -1,7 +1,7 @@
 #include "flash_plugin/intake.h"
 
 #include "mapper/parcel.h"
-#include "mapper/roster.h"
+#include "mapper/tag_index.h"
 
 #include <inttypes.h>
 
@@ -10,7 +10,7 @@ struct itr_intake {
     itr_layout strided; /* its columns are offsets from a tracer's first value */
     itr_columns columns;
     itr_filter filter;
-    itr_roster met; /* the tracers whose birth fields have been taken */
+    itr_tag_index met; /* the tracers whose birth fields have been taken */
     uint32_t slots[ITR_FILTER_ROWS], chosen[ITR_FILTER_ROWS];
 
     itr_moment moment;
@@ -32,7 +32,7 @@ void itr_intake_free(itr_intake *intake)
 {
     if (!intake)
         return;
-    itr_roster_clear(&intake->met);
+    itr_tag_index_clear(&intake->met);
     itr_region_clear(&intake->parcels);
     g_array_unref(intake->parts);
     g_free(intake);
@@ -92,7 +92,7 @@ static itr_status take_records(itr_intake *intake, const itr_records *records, i
     block.first_snapshot = intake->moment.index;
     itr_block unborn = block;
     itr_block_drop(&unborn, &intake->columns, ITR_BIRTH_COLUMN);
-    if (itr_roster_find(&intake->met, block.tag, block.tracers, intake->slots))
+    if (itr_tag_index_find(&intake->met, block.tag, block.tracers, intake->slots))
         return hold(intake, &unborn, NULL, block.tracers, err);
     ITR_TRY(hold_some(intake, &unborn, false, err));
     ITR_TRY(itr_filter_births(&intake->filter, records, &block, err));
@@ -111,7 +111,7 @@ itr_status itr_intake_take(itr_intake *intake, const itr_particles *particles, i
     ITR_TRY(apply_stride(intake, particles, source, err));
     /* Over a long run a rank may meet every tracer. Forgetting them only repeats birth fields. */
     if (intake->met.count > 4 * particles->count)
-        itr_roster_clear(&intake->met);
+        itr_tag_index_clear(&intake->met);
     const itr_layout *layout = &intake->strided;
     itr_records records = {.source = source,
                            .stride = particles->tracer_stride,
@@ -126,8 +126,9 @@ itr_status itr_intake_take(itr_intake *intake, const itr_particles *particles, i
         records.rows = MIN(ITR_FILTER_ROWS, particles->count - first);
         ITR_TRY(take_records(intake, &records, err));
     }
-    if ((intake->met.applicant_count > 0 || intake->met.overrun) && !itr_roster_admit(&intake->met))
-        itr_roster_clear(&intake->met);
+    if ((intake->met.applicant_count > 0 || intake->met.overrun) &&
+        !itr_tag_index_admit(&intake->met))
+        itr_tag_index_clear(&intake->met);
     return ITR_OK;
 }
 

@@ -10,8 +10,8 @@ enum { MOST_PARAMETERS = 1024 };
 
 struct itr_host_steering {
     const itr_mode_setup *setup;
-    itr_run_status *status; /* the helm's, once there is one */
-    itr_helm *helm;
+    itr_run_status *status; /* the steering log's, once there is one */
+    itr_steering_log *steering_log;
     GPtrArray *values; /* the host's, in the order of the status's parameters */
     double first_time, end_time;
     int64_t end_step;
@@ -128,46 +128,47 @@ static bool change(itr_host_steering *steering, const char *order)
     for (int c = 0; choices[c]; c++)
         if (g_str_equal(choices[c], text))
             *value = c;
-    itr_beacon_lock(itr_helm_beacon(steering->helm));
+    itr_status_writer_lock(itr_steering_log_writer(steering->steering_log));
     parameter->value = itr_run_status_keep(steering->status, text);
     list_settings(steering);
-    itr_beacon_unlock(itr_helm_beacon(steering->helm));
+    itr_status_writer_unlock(itr_steering_log_writer(steering->steering_log));
     return true;
 }
 
 itr_status itr_host_steering_start(itr_host_steering *steering, itr_error *err)
 {
     const itr_mode_setup *setup = steering->setup;
-    const itr_helm_setup helm = {itr_settings_text(setup->settings, "plugin.out"),
-                                 itr_settings_text(setup->settings, "plugin.replay"),
-                                 setup->restart};
-    itr_status status = itr_helm_open(setup->team, &helm, steering->status, &steering->helm, err);
-    if (!steering->helm)
+    const itr_steering_log_setup steering_log = {
+        itr_settings_text(setup->settings, "plugin.out"),
+        itr_settings_text(setup->settings, "plugin.replay"), setup->restart};
+    itr_status status = itr_steering_log_open(setup->team, &steering_log, steering->status,
+                                              &steering->steering_log, err);
+    if (!steering->steering_log)
         steering->status = NULL;
     ITR_TRY(status);
-    itr_helm_take_over(steering->helm);
+    itr_steering_log_take_over(steering->steering_log);
     if (!setup->restart)
         return ITR_OK;
-    ITR_TRY(itr_helm_rewind(steering->helm, setup->restart_step, true, err));
-    const GArray *log = itr_helm_log(steering->helm);
+    ITR_TRY(itr_steering_log_rewind(steering->steering_log, setup->restart_step, true, err));
+    const GArray *log = itr_steering_log_entries(steering->steering_log);
     for (guint e = 0; e < log->len; e++) {
         const itr_log_entry *entry = &g_array_index(log, itr_log_entry, e);
         if (entry->step <= setup->restart_step)
             change(steering, entry->order);
     }
-    itr_beacon_advance(itr_helm_beacon(steering->helm), setup->restart_step, setup->restart_time,
-                       NAN);
+    itr_status_writer_advance(itr_steering_log_writer(steering->steering_log), setup->restart_step,
+                              setup->restart_time, NAN);
     return ITR_OK;
 }
 
 bool itr_host_steering_has_mail(const itr_host_steering *steering)
 {
-    return itr_beacon_has_mail(itr_helm_beacon(steering->helm));
+    return itr_status_writer_has_mail(itr_steering_log_writer(steering->steering_log));
 }
 
 static void obey(itr_host_steering *steering, int64_t step, itr_request *request)
 {
-    for (const char *order; (order = itr_helm_due(steering->helm, step));) {
+    for (const char *order; (order = itr_steering_log_due(steering->steering_log, step));) {
         request->changed |= change(steering, order);
         request->stop |= g_str_equal(order, "stop");
         request->checkpoint |= g_str_equal(order, "checkpoint") || request->stop;
@@ -176,16 +177,16 @@ static void obey(itr_host_steering *steering, int64_t step, itr_request *request
 
 static void take_request(itr_host_steering *steering, int64_t step, itr_request *request)
 {
-    g_auto(GStrv) orders = itr_helm_take(steering->helm);
+    g_auto(GStrv) orders = itr_steering_log_take(steering->steering_log);
     if (!orders)
         return;
     g_autofree int64_t *steps = g_new(int64_t, g_strv_length(orders));
     for (size_t i = 0; orders[i]; i++)
         steps[i] = step;
     itr_error err;
-    itr_status status = itr_helm_accept(steering->helm, orders, steps, &err);
+    itr_status status = itr_steering_log_accept(steering->steering_log, orders, steps, &err);
     obey(steering, step, request);
-    itr_helm_answer(steering->helm, status == ITR_OK ? NULL : err.message);
+    itr_steering_log_answer(steering->steering_log, status == ITR_OK ? NULL : err.message);
 }
 
 /* The run ends at whichever limit comes first. */
@@ -203,17 +204,18 @@ static double progress_at(itr_host_steering *steering, itr_moment now)
 void itr_host_steering_turn(itr_host_steering *steering, itr_moment now, bool mail,
                             itr_request *request)
 {
-    itr_beacon_advance(itr_helm_beacon(steering->helm), now.step, now.time,
-                       progress_at(steering, now));
+    itr_status_writer_advance(itr_steering_log_writer(steering->steering_log), now.step, now.time,
+                              progress_at(steering, now));
     itr_error unlogged;
     if (request->stop) /* the reducers' wish, which reaches a replay at no fixed step */
-        itr_helm_accept(steering->helm, (char *[]){"stop", NULL}, &now.step, &unlogged);
+        itr_steering_log_accept(steering->steering_log, (char *[]){"stop", NULL}, &now.step,
+                                &unlogged);
     obey(steering, now.step, request);
     for (;;) {
         if (mail)
             take_request(steering, now.step, request);
         /* Only the host can checkpoint, so a pause gives way to that for one step. */
-        if (request->checkpoint || request->stop || !itr_helm_idles(steering->helm))
+        if (request->checkpoint || request->stop || !itr_steering_log_idles(steering->steering_log))
             break;
         mail = itr_host_steering_has_mail(steering);
         itr_team_broadcast(steering->setup->team, &mail, sizeof mail);
@@ -226,8 +228,8 @@ void itr_host_steering_close(itr_host_steering *steering, const char *failure)
     if (!steering)
         return;
     itr_run_state state = steering->stopped ? ITR_RUN_STOPPED : ITR_RUN_FINISHED;
-    if (steering->helm)
-        itr_helm_close(steering->helm, failure ? ITR_RUN_FAILED : state, failure);
+    if (steering->steering_log)
+        itr_steering_log_close(steering->steering_log, failure ? ITR_RUN_FAILED : state, failure);
     else
         itr_run_status_free(steering->status);
     g_ptr_array_unref(steering->values);

@@ -2,7 +2,7 @@
 #ifndef ITR_FLASH_PLUGIN_STEERING_H
 #define ITR_FLASH_PLUGIN_STEERING_H
 
-#include "io/live/helm.h"
+#include "control/steering_log.h"
 #include "mapper/mode.h"
 
 typedef struct itr_host_steering itr_host_steering;

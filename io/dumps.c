@@ -1,7 +1,7 @@
 #include "io/dumps.h"
 
-#include "core/cpu.h"
 #include "core/text.h"
+#include "cpu.h"
 
 itr_status itr_dumps_scan(const itr_input *input, size_t files, size_t header_bytes,
                           itr_header_reader read, void **headers, itr_error *err)

@@ -18,7 +18,7 @@ typedef struct {
 } worker;
 
 struct itr_arrivals {
-    itr_roster *roster;
+    itr_tag_index *tag_index;
     itr_assembly *assembly;
     int threads;
     itr_sharer *share_out;
@@ -30,10 +30,10 @@ struct itr_arrivals {
     bool has_new;
 };
 
-itr_arrivals *itr_arrivals_create(itr_roster *roster, itr_assembly *assembly)
+itr_arrivals *itr_arrivals_create(itr_tag_index *tag_index, itr_assembly *assembly)
 {
     itr_arrivals *self = g_new(itr_arrivals, 1);
-    *self = (itr_arrivals){roster, assembly, .threads = 1, .workers = g_new0(worker, 1),
+    *self = (itr_arrivals){tag_index, assembly, .threads = 1, .workers = g_new0(worker, 1),
                            .all = g_array_new(FALSE, FALSE, sizeof(arrival))};
     return self;
 }
@@ -80,8 +80,8 @@ static itr_status look_up(const void *job, int thread G_GNUC_UNUSED, size_t firs
     for (size_t i = first; i < first + count; i++) {
         arrival *each = &g_array_index(self->all, arrival, i);
         if (!each->known)
-            each->known = itr_roster_look_up(self->roster, each->parcel->tag, each->parcel->tracers,
-                                             slots_of(self, each));
+            each->known = itr_tag_index_look_up(self->tag_index, each->parcel->tag,
+                                                each->parcel->tracers, slots_of(self, each));
     }
     return ITR_OK;
 }
@@ -103,18 +103,18 @@ bool itr_arrivals_take(itr_arrivals *arrivals, const itr_exchange *exchange)
         arrivals->bytes += bytes;
     }
     if (!itr_region_try_reserve(&arrivals->slots, tracers * sizeof(uint32_t))) {
-        arrivals->roster->overrun = true;
+        arrivals->tag_index->overrun = true;
         return false;
     }
     share(arrivals, look_up, arrivals->all->len);
     for (guint i = 0; i < arrivals->all->len; i++) {
         const arrival *each = &g_array_index(arrivals->all, arrival, i);
         if (!each->known)
-            itr_roster_apply(arrivals->roster, each->parcel->tag, each->parcel->tracers,
-                             slots_of(arrivals, each));
+            itr_tag_index_apply(arrivals->tag_index, each->parcel->tag, each->parcel->tracers,
+                                slots_of(arrivals, each));
     }
-    arrivals->has_new = arrivals->roster->applicant_count > 0;
-    return !arrivals->has_new && !arrivals->roster->overrun;
+    arrivals->has_new = arrivals->tag_index->applicant_count > 0;
+    return !arrivals->has_new && !arrivals->tag_index->overrun;
 }
 
 /* Keep a piece's tracers that have one of `count` slots from `first` on, and give their slots. */
@@ -150,7 +150,7 @@ static itr_status fill(const void *job, int thread, size_t first, size_t count,
         const arrival *each = &g_array_index(self->all, arrival, i);
         itr_block piece = itr_parcel_open(each->parcel, columns);
         const uint32_t *slot = slots_of(self, each);
-        if (count < self->roster->count)
+        if (count < self->tag_index->count)
             slot = narrow(me, columns, &piece, slot, first, count);
         me->clashed =
             piece.tracers > 0 && !itr_assembly_place(self->assembly, &piece, slot, &me->clash);
@@ -162,7 +162,7 @@ bool itr_arrivals_place(itr_arrivals *arrivals, itr_clash *clash)
 {
     if (arrivals->has_new)
         share(arrivals, look_up, arrivals->all->len);
-    share(arrivals, fill, arrivals->roster->count);
+    share(arrivals, fill, arrivals->tag_index->count);
     bool clashed = false;
     for (worker *each = arrivals->workers; each < arrivals->workers + arrivals->threads; each++) {
         if (each->clashed && (!clashed || each->clash.snapshot < clash->snapshot))

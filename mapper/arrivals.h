@@ -4,17 +4,17 @@
 #define ITR_MAPPER_ARRIVALS_H
 
 #include "mapper/assembly.h"
-#include "mapper/roster.h"
+#include "mapper/tag_index.h"
 
 typedef struct itr_arrivals itr_arrivals;
 
 /** Borrows all that it is given. */
-itr_arrivals *itr_arrivals_create(itr_roster *roster, itr_assembly *assembly);
+itr_arrivals *itr_arrivals_create(itr_tag_index *tag_index, itr_assembly *assembly);
 void itr_arrivals_free(itr_arrivals *arrivals);
 
 void itr_arrivals_use_threads(itr_arrivals *arrivals, int threads, itr_sharer *share_out);
 
-/** Take the parcels of a finished round. False if some tracers are new to the roster, which has
+/** Take the parcels of a finished round. False if some tracers are new to the tag index, which has
  *  them as applicants; it must admit them before they are placed. */
 bool itr_arrivals_take(itr_arrivals *arrivals, const itr_exchange *exchange);
 

@@ -1,6 +1,6 @@
 #include "mapper/assembly.h"
 
-#include "core/cpu.h"
+#include "cpu.h"
 
 #include <glib.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /** A mode carries a host's snapshots away. It is one file that exports an itr_mode, and a line in
- *  the table of mapper/modes.c. */
+ *  the table of mapper/modes/table.c. */
 #ifndef ITR_MAPPER_MODE_H
 #define ITR_MAPPER_MODE_H
 

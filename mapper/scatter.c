@@ -17,7 +17,7 @@ struct itr_scatter {
     itr_snapshot_namer name;
     const void *source;
     itr_exchange *exchange;
-    itr_roster roster;
+    itr_tag_index tag_index;
     itr_assembly assembly;
     itr_arrivals *arrivals;
     itr_batch batch;
@@ -41,7 +41,7 @@ itr_scatter *itr_scatter_create(itr_exchange *exchange, const itr_fields *fields
     scatter->source = source;
     scatter->exchange = exchange;
     scatter->assembly.columns = itr_columns_of(fields);
-    scatter->arrivals = itr_arrivals_create(&scatter->roster, &scatter->assembly);
+    scatter->arrivals = itr_arrivals_create(&scatter->tag_index, &scatter->assembly);
     scatter->piece_tracers = MAX(PIECE_TRACERS, (size_t)team.size * SMALL_PARCEL);
     scatter->rank_of = g_new(int, scatter->piece_tracers);
     scatter->by_rank = g_new(uint32_t, scatter->piece_tracers + 1);
@@ -56,7 +56,7 @@ void itr_scatter_free(itr_scatter *scatter)
 {
     if (!scatter)
         return;
-    itr_roster_clear(&scatter->roster);
+    itr_tag_index_clear(&scatter->tag_index);
     itr_assembly_clear(&scatter->assembly);
     itr_arrivals_free(scatter->arrivals);
     itr_region_clear(&scatter->batch.room);
@@ -68,7 +68,7 @@ void itr_scatter_free(itr_scatter *scatter)
 
 void itr_scatter_forget(itr_scatter *scatter)
 {
-    itr_roster_clear(&scatter->roster);
+    itr_tag_index_clear(&scatter->tag_index);
     scatter->assembly.block = (itr_block){0};
 }
 
@@ -183,10 +183,10 @@ void itr_scatter_put(itr_scatter *scatter, const itr_block *block)
 
 static itr_status admit(itr_scatter *scatter, itr_error *err)
 {
-    if (!itr_roster_admit(&scatter->roster) ||
-        !itr_assembly_make_room(&scatter->assembly, NULL, scatter->roster.count))
+    if (!itr_tag_index_admit(&scatter->tag_index) ||
+        !itr_assembly_make_room(&scatter->assembly, NULL, scatter->tag_index.count))
         return itr_fail(err, ITR_OUT_OF_MEMORY);
-    itr_assembly_widen(&scatter->assembly, scatter->roster.tag, scatter->roster.count);
+    itr_assembly_widen(&scatter->assembly, scatter->tag_index.tag, scatter->tag_index.count);
     return ITR_OK;
 }
 
@@ -194,10 +194,10 @@ itr_status itr_scatter_adopt(itr_scatter *scatter, const itr_round *round, const
                              size_t count, uint32_t *slots, itr_error *err)
 {
     itr_assembly_extend(&scatter->assembly, round);
-    if (itr_roster_find(&scatter->roster, tags, count, slots))
+    if (itr_tag_index_find(&scatter->tag_index, tags, count, slots))
         return ITR_OK;
     ITR_TRY(admit(scatter, err));
-    itr_roster_look_up(&scatter->roster, tags, count, slots);
+    itr_tag_index_look_up(&scatter->tag_index, tags, count, slots);
     return ITR_OK;
 }
 
@@ -205,7 +205,7 @@ void itr_scatter_unsettle(itr_scatter *scatter, const int64_t *tags, size_t slot
 {
     itr_assembly_drop_samples(&scatter->assembly);
     itr_assembly_widen(&scatter->assembly, tags, slots);
-    itr_roster_clear(&scatter->roster);
+    itr_tag_index_clear(&scatter->tag_index);
 }
 
 itr_status itr_scatter_settle(itr_scatter *scatter, const int *owner, const int64_t *tags,
@@ -213,7 +213,7 @@ itr_status itr_scatter_settle(itr_scatter *scatter, const int *owner, const int6
 {
     memcpy(scatter->owner, owner, sizeof scatter->owner);
     itr_assembly_narrow(&scatter->assembly, count);
-    itr_roster_apply(&scatter->roster, tags, count, NULL);
+    itr_tag_index_apply(&scatter->tag_index, tags, count, NULL);
     return count > 0 ? admit(scatter, err) : ITR_OK;
 }
 

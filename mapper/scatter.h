@@ -1,7 +1,7 @@
 /** The scatter brings every sample to the rank that owns its tracer. Tags hash to a fixed number of
  *  buckets, and a table gives each bucket's rank. Samples travel in rounds of a few snapshots: put,
  *  flush, exchange, receive. One or more rounds make a block, which has a column for every tracer
- *  that the rank has ever received, by its slot in the roster. */
+ *  that the rank has ever received, by its slot in the tag index. */
 #ifndef ITR_MAPPER_SCATTER_H
 #define ITR_MAPPER_SCATTER_H
 

@@ -1,5 +1,5 @@
 /* From a block's samples to the tiles that a back end takes: first states, exposures and shocks. */
-#include "core/cpu.h"
+#include "cpu.h"
 #include "nei/bounds.h"
 #include "nei/shocks.h"
 #include "nei/solver_private.h"

@@ -1,6 +1,6 @@
 /** The statistics reducer: each tracer's number of samples, its ranges of temperature and density,
  *  and when it was hottest. The density is that of electrons if the input has no other. */
-#include "core/cpu.h"
+#include "cpu.h"
 #include "reducers/table.h"
 
 #include <glib.h>

@@ -13,6 +13,7 @@ $(BUILD)/lint/%.o: %.c .clang-tidy $(BUILD)/toolchain
 	    clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 
 lint: $(patsubst %.c,$(BUILD)/lint/%.o,$(filter-out $(LEFT_OUT),$(filter %.c,$(FILES))))
+	@$(SYSTEM_PYTHON) scripts/layers.py
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 	@$(if $(PYTHON_FILES),$(SYSTEM_PYTHON) -m flake8 $(PYTHON_FILES))
 	@$(if $(TYPED_FILES),$(SYSTEM_PYTHON) -m mypy $(TYPED_FILES))

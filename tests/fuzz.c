@@ -1,17 +1,17 @@
 /* libFuzzer's entry to the parsers, for `make fuzz`. $PARSER names one; without it they are listed.
  * It works in the current directory, and leaves a first input in corpus/. */
+#include "atomic/chianti/emission.h"
+#include "atomic/chianti/rates.h"
+#include "control/curves.h"
+#include "control/log_file.h"
 #include "core/report.h"
 #include "core/settings.h"
 #include "dashboard/flash.h"
-#include "io/chianti/emission.h"
-#include "io/chianti/rates.h"
 #include "io/input.h"
-#include "io/live/curves.h"
-#include "io/live/log.h"
 #include "io/store/tile.h"
 #include "io/tag_table.h"
-#include "pipeline/matter/matter.h"
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
+#include "pipeline/setup/tracer_setup.h"
 #include "pipeline/triggers/figures.h"
 #include "reducers/burn/reaclib.h"
 #include "reducers/table.h"
@@ -81,27 +81,27 @@ static void values(void)
     for (size_t k = 0; lines[k]; k++)
         itr_settings_set(settings, keys[k], lines[k], NULL, &err);
     itr_reducer_setup setup = setup_with(settings);
-    itr_matter *matter = NULL;
-    itr_driver *driver = NULL;
-    if (itr_matter_create(&setup, &(itr_geometry){.name = "cartesian"}, alone, &matter, &err) ==
-        ITR_OK)
-        itr_driver_create(itr_reducers, &setup, NULL, &driver, &err);
-    itr_driver_free(driver);
-    itr_matter_free(matter);
+    itr_tracer_setup *tracer_setup = NULL;
+    itr_reducer_set *reducer_set = NULL;
+    if (itr_tracer_setup_create(&setup, &(itr_geometry){.name = "cartesian"}, alone, &tracer_setup,
+                                &err) == ITR_OK)
+        itr_reducer_set_create(itr_reducers, &setup, NULL, &reducer_set, &err);
+    itr_reducer_set_free(reducer_set);
+    itr_tracer_setup_free(tracer_setup);
 }
 
 static void trigger(void)
 {
     static itr_reducer_setup setup;
-    static itr_driver *driver;
-    if (!driver) {
+    static itr_reducer_set *reducer_set;
+    if (!reducer_set) {
         setup = setup_with(itr_settings_create(tables));
         setup.composition = "solar";
-        if (itr_driver_create((const itr_reducer *[]){&itr_ionization_reducer, NULL}, &setup, NULL,
-                              &driver, &err) != ITR_OK)
+        if (itr_reducer_set_create((const itr_reducer *[]){&itr_ionization_reducer, NULL}, &setup,
+                                   NULL, &reducer_set, &err) != ITR_OK)
             g_error("%s", err.message);
     }
-    itr_figures *figures = itr_figures_create(driver);
+    itr_figures *figures = itr_figures_create(reducer_set);
     g_autoptr(itr_condition) condition = NULL;
     itr_condition_parse(bytes, itr_figures_look_up, figures, &condition, &err);
     itr_figures_free(figures);
@@ -121,8 +121,8 @@ static void flash_texts(void)
     g_autofree char *here = g_get_current_dir();
     json_auto_t *run = json_object();
     g_autoptr(GPtrArray) series = itr_series_list();
-    itr_flash_describe(&(itr_question){.root = here}, here, run);
-    itr_flash_add_series(&(itr_question){.root = here}, here, series);
+    itr_flash_describe(&(itr_http_request){.root = here}, here, run);
+    itr_flash_add_series(&(itr_http_request){.root = here}, here, series);
 }
 
 static void live(void)

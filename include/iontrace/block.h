@@ -34,7 +34,7 @@ typedef struct {
     itr_element_set mass_fractions;
     uint32_t isotopes;              /* a bit for each; they are part of the mass fractions */
     int origin_axes;                /* 0, or as many as positions have */
-    bool region, temperature_scale; /* pipeline/matter/ adds these */
+    bool region, temperature_scale; /* pipeline/setup/ adds these */
     double mu; /* the one mean molecular weight with which the temperatures were computed, or 0 */
 } itr_fields;
 

@@ -2,6 +2,7 @@
 #ifndef IONTRACE_ELEMENTS_H
 #define IONTRACE_ELEMENTS_H
 
+#include <iontrace/constants.h>
 #include <iontrace/error.h>
 #include <stdint.h>
 
@@ -10,8 +11,6 @@ extern "C" {
 #endif
 
 enum { ITR_MAX_Z = 30 };
-
-#define ITR_ATOMIC_MASS_UNIT_G 1.66053907e-24
 
 /** Bit z is set for each element in the set. */
 typedef uint32_t itr_element_set;

@@ -1,5 +1,5 @@
 /** Reducers turn histories into results. A reducer sees each tracer's samples in time order and
- *  keeps a state of fixed size for it. The driver owns the states: they are plain bytes without
+ *  keeps a state of fixed size for it. The run owns the states: they are plain bytes without
  *  pointers, zero at first and aligned to ITR_STATE_ALIGNMENT if their size is a multiple of it,
  *  so they can be saved and moved between ranks. Reducers never communicate. */
 #ifndef IONTRACE_REDUCER_H
@@ -71,7 +71,7 @@ typedef struct {
     void *context;           /* for a reducer that the caller of a run brings along */
 } itr_reducer_setup;
 
-/** What a reducer tells the driver about itself. The arrays live as long as the reducer. */
+/** What a reducer tells the run about itself. The arrays live as long as the reducer. */
 typedef struct {
     size_t state_bytes; /* a multiple of 8 */
 
@@ -107,7 +107,7 @@ typedef struct {
 
     /** Optional, all or none, for a reducer that keeps states on a device. The slices of a block
      *  lie between `open_block`, which is given all states, and `close_block`. `recall` brings them
-     *  back before the driver touches them, and may add to the tallies; `last` if the run ends. */
+     *  back before the run touches them, and may add to the tallies; `last` if the run ends. */
     itr_status (*open_block)(void *self, const itr_block *block, void *states, itr_error *err);
     itr_status (*close_block)(void *self, itr_error *err);
     itr_status (*recall)(void *self, bool last, itr_tally *tallies, itr_error *err);

@@ -144,17 +144,17 @@ static double age_s(const groups *in, const itr_gadget_header *header)
     double hubble = states(in->parameters, "Hubble")
                         ? number(in->parameters, "Hubble", 0) * header->velocity / header->length
                         : hubble_100_per_s * parameter(in, "HubbleParam", NAN);
-    double matter = parameter(in, "Omega0", parameter(in, "Omega_Matter", NAN));
+    double tracer_setup = parameter(in, "Omega0", parameter(in, "Omega_Matter", NAN));
     double lambda = parameter(in, "OmegaLambda", parameter(in, "Omega_Lambda", NAN));
     double radiation = parameter(in, "Omega_Radiation", 0),
-           curvature = 1 - matter - lambda - radiation;
-    if (!(matter > 0) || states(in->header, "DarkEnergyConstantW"))
+           curvature = 1 - tracer_setup - lambda - radiation;
+    if (!(tracer_setup > 0) || states(in->header, "DarkEnergyConstantW"))
         return NAN;
     double step = sqrt(header->expansion) / STEPS, sum = 0;
     for (int i = 1; i <= STEPS; i++) {
         double root = i * step, a = root * root, weight = i == STEPS ? 1 : i % 2 ? 4 : 2;
         sum += weight * 2 * a * root /
-               sqrt(radiation + a * (matter + a * (curvature + a * a * lambda)));
+               sqrt(radiation + a * (tracer_setup + a * (curvature + a * a * lambda)));
     }
     return sum * step / 3 / hubble;
 }

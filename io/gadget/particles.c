@@ -1,8 +1,8 @@
 #include "io/gadget/particles.h"
 
-#include "core/cpu.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "cpu.h"
 #include "io/slab.h"
 
 #include <inttypes.h>
@@ -11,7 +11,6 @@
 /* A call of HDF5 costs as much as some thousand values, so a tile holds several blocks. */
 enum { TILE_ROWS = 8 * ITR_FILTER_ROWS, CHUNK_CACHE_BYTES = 512 << 20, ID_BITS = 32 };
 
-static const double PROTON_MASS_G = 1.67262192e-24, BOLTZMANN_ERG_PER_K = 1.380649e-16;
 static const double HYDROGEN = 0.76; /* by mass, with the rest helium, as in the codes' cooling */
 
 /* What the threads share of a file. Arrays are opened when they are first needed. */
@@ -53,7 +52,7 @@ static double ionized_weight(void)
 
 double itr_gadget_molecular_weight(void)
 {
-    return ionized_weight() * PROTON_MASS_G / ITR_ATOMIC_MASS_UNIT_G;
+    return ionized_weight() * ITR_PROTON_MASS_G / ITR_ATOMIC_MASS_UNIT_G;
 }
 
 /* SWIFT stores peculiar velocities and comoving energies. The others store peculiar velocities over
@@ -66,8 +65,9 @@ static void set_units(const itr_gadget_part *part, double *unit)
     unit[ITR_TEMPERATURE] = unit[ITR_ELECTRON_TEMPERATURE] = header->temperature;
     unit[ITR_DENSITY] = header->mass / (length * length * length);
     unit[ITR_ELECTRON_DENSITY] = part->input->unit[ITR_ELECTRON_DENSITY];
-    unit[ITR_GADGET_ENERGY] = (gamma - 1) * header->velocity * header->velocity * PROTON_MASS_G /
-                              BOLTZMANN_ERG_PER_K * (header->is_swift ? pow(a, 3 - 3 * gamma) : 1);
+    unit[ITR_GADGET_ENERGY] = (gamma - 1) * header->velocity * header->velocity *
+                              ITR_PROTON_MASS_G / ITR_BOLTZMANN_ERG_K *
+                              (header->is_swift ? pow(a, 3 - 3 * gamma) : 1);
     unit[ITR_GADGET_POSITION] = length;
     unit[ITR_GADGET_VELOCITY] = header->velocity * (header->is_swift ? 1 : sqrt(a));
     unit[ITR_GADGET_MASS] = header->mass;

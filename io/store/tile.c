@@ -1,6 +1,6 @@
 #include "io/store/tile.h"
 
-#include "core/cpu.h"
+#include "cpu.h"
 
 #include <libdeflate.h>
 

@@ -35,7 +35,8 @@ static message begin(itr_backlog *backlog)
                      ITR_LONGEST_MESSAGE};
 }
 
-static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool last, itr_link *link)
+static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool last,
+                 itr_host_socket *connection)
 {
     *(itr_samples *)full.bytes =
         (itr_samples){{ITR_STREAM_VERSION, ITR_SAMPLES, kept->moment.index},
@@ -50,7 +51,7 @@ static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool l
     g_array_append_val(kept->messages, full);
     backlog->latest_bytes += full.room;
     backlog->bytes += full.room;
-    itr_link_lend(link, full.bytes, full.size);
+    itr_host_socket_lend(connection, full.bytes, full.size);
 }
 
 bool itr_backlog_has_room(const itr_backlog *backlog, const itr_snapshot *snapshot)
@@ -64,7 +65,8 @@ bool itr_backlog_has_room(const itr_backlog *backlog, const itr_snapshot *snapsh
     return itr_memory_allows(bytes - MIN(bytes, spare));
 }
 
-void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot, itr_link *link)
+void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot,
+                     itr_host_socket *connection)
 {
     kept_snapshot *kept = g_new(kept_snapshot, 1);
     *kept = (kept_snapshot){snapshot->moment, snapshot->frame,
@@ -80,14 +82,14 @@ void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot, itr_lin
             piece.first_snapshot = snapshot->moment.index;
             size_t bytes = itr_parcel_bytes(&piece, &backlog->columns, piece.tracers);
             if (open.size + bytes > open.room) {
-                send(backlog, kept, open, false, link);
+                send(backlog, kept, open, false, connection);
                 open = begin(backlog);
             }
             itr_parcel_pack((itr_parcel *)(open.bytes + open.size), &piece, &backlog->columns, NULL,
                             piece.tracers);
             open.size += bytes;
         }
-    send(backlog, kept, open, true, link);
+    send(backlog, kept, open, true, connection);
 }
 
 int64_t itr_backlog_first(const itr_backlog *backlog, int64_t otherwise)

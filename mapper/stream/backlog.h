@@ -5,7 +5,7 @@
 
 #include "core/columns.h"
 #include "mapper/mode.h"
-#include "mapper/stream/link.h"
+#include "mapper/stream/host_socket.h"
 
 /** Empty when all but `columns` is zero. */
 typedef struct {
@@ -20,7 +20,8 @@ void itr_backlog_clear(itr_backlog *backlog);
 bool itr_backlog_has_room(const itr_backlog *backlog, const itr_snapshot *snapshot);
 
 /** Keep a snapshot, and send it. */
-void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot, itr_link *link);
+void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot,
+                     itr_host_socket *connection);
 
 void itr_backlog_drop_before(itr_backlog *backlog, int64_t index);
 

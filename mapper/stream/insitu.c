@@ -3,7 +3,7 @@
 #include "core/region.h"
 #include "io/store/folders.h"
 #include "mapper/stream/backlog.h"
-#include "mapper/stream/marks.h"
+#include "mapper/stream/host_checkpoints.h"
 
 #include <inttypes.h>
 #include <iontrace/version.h>
@@ -43,7 +43,7 @@ typedef struct {
     int64_t every; /* snapshots between the frames that the listener wants, or 0 */
 
     /* While there is a listener. */
-    itr_link *link;
+    itr_host_socket *connection;
     itr_backlog backlog;
     double room_bytes;
     int64_t asked_to_save, marks;
@@ -66,8 +66,8 @@ static void drop_saved(insitu *self, int64_t saved)
 
 static itr_status receive(insitu *self, bool wait, itr_error *err)
 {
-    ITR_TRY(itr_link_receive(self->link, wait, err));
-    drop_saved(self, itr_link_reply(self->link)->saved);
+    ITR_TRY(itr_host_socket_receive(self->connection, wait, err));
+    drop_saved(self, itr_host_socket_reply(self->connection)->saved);
     return ITR_OK;
 }
 
@@ -79,9 +79,9 @@ static itr_status fall_back_if_lost(insitu *self, itr_status status, itr_error *
         return ITR_OK;
     int64_t next = self->last.index + 1, first = itr_backlog_first(&self->backlog, next);
     itr_team_reduce(team, &first, 1, MPI_INT64_T, MPI_MAX);
-    if (self->link)
-        itr_link_say(self->link, ITR_LEAVE, next);
-    g_clear_pointer(&self->link, itr_link_close);
+    if (self->connection)
+        itr_host_socket_say(self->connection, ITR_LEAVE, next);
+    g_clear_pointer(&self->connection, itr_host_socket_close);
     itr_backlog_drop_before(&self->backlog, first);
     if (team.rank == 0)
         g_printerr("iontrace: warning: %s. Snapshots from %" PRId64
@@ -126,7 +126,7 @@ static itr_status find_start(insitu *self, itr_moment *last, itr_error *err)
 {
     const itr_mode_setup *setup = self->setup;
     itr_team team = setup->team;
-    ITR_TRY(itr_marks_find(setup, last, err));
+    ITR_TRY(itr_host_checkpoints_find(setup, last, err));
     int has_store = itr_store_recognise(store_path(self));
     itr_team_reduce(team, &has_store, 1, MPI_INT, MPI_MAX);
     if (has_store) {
@@ -158,12 +158,13 @@ static itr_status open_mode(const itr_mode_setup *setup, itr_moment *last, void 
     self->last = *last;
 
     itr_hello hello = hello_of(self);
-    itr_status status = itr_link_open(
-        itr_settings_text(setup->settings, "insitu.listener"), &hello,
-        itr_settings_number(setup->settings, "insitu.wait_seconds"),
-        itr_settings_number(setup->settings, "insitu.timeout_seconds"), team, &self->link, err);
+    itr_status status =
+        itr_host_socket_open(itr_settings_text(setup->settings, "insitu.listener"), &hello,
+                             itr_settings_number(setup->settings, "insitu.wait_seconds"),
+                             itr_settings_number(setup->settings, "insitu.timeout_seconds"), team,
+                             &self->connection, err);
     if (status == ITR_OK)
-        self->every = itr_link_reply(self->link)->every;
+        self->every = itr_host_socket_reply(self->connection)->every;
     return fall_back_if_lost(self, status, err);
 }
 
@@ -177,7 +178,7 @@ static bool wants_frame(const void *bytes, int64_t index)
  * memory is short, the buffer counts as full. */
 static itr_status make_way(insitu *self, const itr_snapshot *snapshot, itr_error *err)
 {
-    const itr_reply *reply = itr_link_reply(self->link);
+    const itr_reply *reply = itr_host_socket_reply(self->connection);
     const itr_backlog *backlog = &self->backlog;
     int64_t sent = self->last.index + 1;
     for (bool wait = false;; wait = true) {
@@ -187,7 +188,7 @@ static itr_status make_way(insitu *self, const itr_snapshot *snapshot, itr_error
             return itr_fail(err, ITR_OUT_OF_MEMORY);
         double needed = fits ? (double)(backlog->bytes + backlog->latest_bytes) : INFINITY;
         if (unsaved && needed > self->room_bytes / 2 && reply->saved >= self->asked_to_save)
-            itr_link_say(self->link, ITR_SAVE, self->asked_to_save = sent);
+            itr_host_socket_say(self->connection, ITR_SAVE, self->asked_to_save = sent);
         if (sent < reply->limit && !(unsaved && needed > self->room_bytes))
             return ITR_OK;
     }
@@ -195,7 +196,7 @@ static itr_status make_way(insitu *self, const itr_snapshot *snapshot, itr_error
 
 static void pass_requests_on(insitu *self, itr_request *request)
 {
-    const itr_reply *reply = itr_link_reply(self->link);
+    const itr_reply *reply = itr_host_socket_reply(self->connection);
     request->checkpoint |= reply->checkpoint_requests > self->checkpoint_requests;
     request->stop |= reply->stop_requests > self->stop_requests;
     self->checkpoint_requests = reply->checkpoint_requests;
@@ -206,14 +207,14 @@ static itr_status put(void *bytes, const itr_snapshot *snapshot, itr_request *re
                       itr_error *err)
 {
     insitu *self = bytes;
-    if (self->link)
+    if (self->connection)
         ITR_TRY(fall_back_if_lost(self, make_way(self, snapshot, err), err));
     self->last = snapshot->moment;
-    if (!self->link)
+    if (!self->connection)
         return itr_serial_mode.put(self->store, snapshot, request, err);
-    itr_backlog_add(&self->backlog, snapshot, self->link);
+    itr_backlog_add(&self->backlog, snapshot, self->connection);
     if (self->last.index % ITR_CADENCE_LOOK == 0) { /* all ranks must make the same frames */
-        self->every = itr_link_reply(self->link)->every;
+        self->every = itr_host_socket_reply(self->connection)->every;
         itr_team_broadcast(self->setup->team, &self->every, sizeof self->every);
     }
     if (self->setup->team.rank == 0)
@@ -223,8 +224,8 @@ static itr_status put(void *bytes, const itr_snapshot *snapshot, itr_request *re
 
 static itr_status mark(insitu *self, itr_error *err)
 {
-    itr_link_say(self->link, ITR_MARK, self->last.index + 1);
-    for (self->marks++; itr_link_reply(self->link)->marks < self->marks;)
+    itr_host_socket_say(self->connection, ITR_MARK, self->last.index + 1);
+    for (self->marks++; itr_host_socket_reply(self->connection)->marks < self->marks;)
         ITR_TRY(receive(self, true, err));
     return ITR_OK;
 }
@@ -235,18 +236,18 @@ static itr_status checkpoint(void *bytes, itr_error *err)
     itr_team team = self->setup->team;
     if (self->last.index < 0)
         return ITR_OK;
-    if (self->link)
+    if (self->connection)
         ITR_TRY(fall_back_if_lost(self, mark(self, err), err));
-    if (!self->link)
+    if (!self->connection)
         ITR_TRY(itr_team_agree(team, itr_serial_mode.checkpoint(self->store, err), err));
-    return itr_marks_add(self->setup, self->last, err);
+    return itr_host_checkpoints_add(self->setup, self->last, err);
 }
 
 /* The backlog is needed until the result is in place. */
 static itr_status see_to_end(insitu *self, itr_error *err)
 {
-    itr_link_say(self->link, ITR_END, self->last.index + 1);
-    while (itr_link_reply(self->link)->verdict != ITR_DONE)
+    itr_host_socket_say(self->connection, ITR_END, self->last.index + 1);
+    while (itr_host_socket_reply(self->connection)->verdict != ITR_DONE)
         ITR_TRY(receive(self, true, err));
     return ITR_OK;
 }
@@ -254,20 +255,20 @@ static itr_status see_to_end(insitu *self, itr_error *err)
 static itr_status finish(void *bytes, bool complete, itr_error *err)
 {
     insitu *self = bytes;
-    if (self->link) {
+    if (self->connection) {
         itr_error cause = {"the run has not reached its end"};
         itr_status status =
             fall_back_if_lost(self, complete ? see_to_end(self, &cause) : ITR_FAILED, &cause);
         if (status != ITR_OK)
             return itr_fail(err, "%s", cause.message);
     }
-    return self->link ? ITR_OK : itr_serial_mode.finish(self->store, complete, err);
+    return self->connection ? ITR_OK : itr_serial_mode.finish(self->store, complete, err);
 }
 
 static void free_mode(void *bytes)
 {
     insitu *self = bytes;
-    itr_link_close(self->link); /* first, since it borrows from the backlog */
+    itr_host_socket_close(self->connection); /* first, since it borrows from the backlog */
     itr_backlog_clear(&self->backlog);
     if (self->store)
         itr_serial_mode.free(self->store);

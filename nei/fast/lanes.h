@@ -5,7 +5,7 @@
 #include "nei/bounds.h"
 
 #ifdef __cplusplus
-#include "nei/gpu/threads.h"
+#include "nei/fast/gpu_threads.h"
 #else
 #include "nei/fast/vectors.h"
 #endif

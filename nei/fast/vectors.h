@@ -1,5 +1,5 @@
 /** Lanes as a processor's vectors. This file holds all that differs between instruction sets, and
- *  nei/gpu/threads.h is its twin. */
+ *  nei/fast/gpu_threads.h is its twin. */
 #ifndef ITR_NEI_FAST_VECTORS_H
 #define ITR_NEI_FAST_VECTORS_H
 

@@ -35,7 +35,7 @@ const itr_setting itr_balance_settings[] = {
 
 struct itr_balance {
     itr_input *input;
-    itr_driver *driver;
+    itr_reducer_set *reducer_set;
     itr_exchange *exchange;
     itr_team team;
     bool automatic, random, due;
@@ -43,7 +43,7 @@ struct itr_balance {
     double limit;
     double move_s; /* what a move takes, for each tracer of the run */
 
-    itr_region effort; /* see itr_driver_reduce */
+    itr_region effort; /* see itr_reducer_set_reduce */
     double span_s, span_snapshots;
     double read_part, read_s; /* this rank's part of the reading, and its time since that was set */
     itr_evidence *evidence;
@@ -54,14 +54,15 @@ struct itr_balance {
     double moves, moved_buckets, moved_tracers;
 };
 
-itr_balance *itr_balance_create(itr_input *input, itr_driver *driver, itr_exchange *exchange)
+itr_balance *itr_balance_create(itr_input *input, itr_reducer_set *reducer_set,
+                                itr_exchange *exchange)
 {
-    const itr_settings *settings = itr_driver_setup(driver)->settings;
+    const itr_settings *settings = itr_reducer_set_setup(reducer_set)->settings;
     itr_team team = itr_exchange_team(exchange);
     itr_balance *balance = g_new(itr_balance, 1);
     *balance = (itr_balance){
         .input = input,
-        .driver = driver,
+        .reducer_set = reducer_set,
         .read_part = 1.0 / team.size,
         .exchange = exchange,
         .team = team,
@@ -72,7 +73,7 @@ itr_balance *itr_balance_create(itr_input *input, itr_driver *driver, itr_exchan
         .load = g_new0(double, team.size)};
     const itr_reducer_shape *shape;
     const char *name;
-    for (int r = 0; (shape = itr_driver_shape(driver, r, &name)); r++)
+    for (int r = 0; (shape = itr_reducer_set_shape(reducer_set, r, &name)); r++)
         balance->move_s += (double)shape->state_bytes / FIRST_BYTES_PER_S / team.size;
     return balance;
 }
@@ -108,7 +109,8 @@ itr_status itr_balance_reduce(itr_balance *balance, const itr_block *block, itr_
         for (size_t i = 0; i * ITR_EFFORT_SLOTS < block->tracers; i++)
             effort[i] *= KEPT;
     double started = omp_get_wtime();
-    itr_status status = itr_driver_reduce(balance->driver, block, balance->exchange, effort, err);
+    itr_status status =
+        itr_reducer_set_reduce(balance->reducer_set, block, balance->exchange, effort, err);
     balance->span_s += omp_get_wtime() - started;
     balance->span_snapshots += block->snapshots;
     return status;

@@ -4,21 +4,22 @@
 #define ITR_PIPELINE_BALANCE_BALANCE_H
 
 #include "io/input.h"
-#include "pipeline/state.h"
+#include "pipeline/checkpoint/state.h"
 
 extern const itr_setting itr_balance_settings[];
 
 typedef struct itr_balance itr_balance;
 
 /** Borrows all three. */
-itr_balance *itr_balance_create(itr_input *input, itr_driver *driver, itr_exchange *exchange);
+itr_balance *itr_balance_create(itr_input *input, itr_reducer_set *reducer_set,
+                                itr_exchange *exchange);
 void itr_balance_free(itr_balance *balance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_balance, itr_balance_free)
 
 /** Forget the times so far, as the scatter has started over. */
 void itr_balance_reset(itr_balance *balance);
 
-/** itr_driver_reduce, timed. */
+/** itr_reducer_set_reduce, timed. */
 itr_status itr_balance_reduce(itr_balance *balance, const itr_block *block, itr_error *err);
 
 void itr_balance_count_reading(itr_balance *balance, double seconds);

@@ -1,6 +1,7 @@
 /* Tracers travel in rounds. One that leaves is replaced by the rank's last, arrivals are appended,
  * and pages are given back as they empty, so the ranks together never hold a state twice. At the
- * end the slots are put in order of tag again, which the roster and the solver are fastest with. */
+ * end the slots are put in order of tag again, which the tag index and the solver are fastest with.
+ */
 #include "pipeline/balance/migration.h"
 
 #include <string.h>
@@ -115,7 +116,8 @@ itr_status itr_migrate(itr_state state, itr_exchange *exchange, const int *owner
     for (size_t slot = 0; slot < count; slot++)
         tag[slot] = block->tag[slot];
     itr_scatter_unsettle(state.scatter, tag, count + arrivals);
-    ITR_TRY(itr_team_agree(state.team, itr_driver_make_room(state.driver, block, err), err));
+    ITR_TRY(
+        itr_team_agree(state.team, itr_reducer_set_make_room(state.reducer_set, block, err), err));
 
     g_autoptr(GArray) arrays = itr_state_arrays(state);
     size_t words = (itr_tracer_bytes(arrays) + sizeof *tag - 1) / sizeof *tag;
@@ -133,6 +135,6 @@ itr_status itr_migrate(itr_state state, itr_exchange *exchange, const int *owner
     sort_slots(&job);
     itr_status status = itr_scatter_settle(state.scatter, owner, tag, job.count, err);
     if (status == ITR_OK)
-        status = itr_driver_make_room(state.driver, block, err);
+        status = itr_reducer_set_make_room(state.reducer_set, block, err);
     return itr_team_agree(state.team, status, err);
 }

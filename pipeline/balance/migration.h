@@ -2,7 +2,7 @@
 #ifndef ITR_PIPELINE_BALANCE_MIGRATION_H
 #define ITR_PIPELINE_BALANCE_MIGRATION_H
 
-#include "pipeline/state.h"
+#include "pipeline/checkpoint/state.h"
 
 /** Collective; ranks agree on the outcome. Give each bucket to owner[bucket], which brings this
  *  rank `arrivals` tracers. The scatter's block must have been reduced, and loses its samples. */

@@ -1,7 +1,7 @@
 /* What settings, triggers and steering call for between blocks. */
-#include "pipeline/listener.h"
+#include "mapper/stream/listener.h"
 #include "pipeline/loop/steps.h"
-#include "pipeline/output.h"
+#include "pipeline/output/output.h"
 
 itr_status itr_loop_write_state(itr_loop *run, bool final, itr_error *err)
 {
@@ -11,17 +11,19 @@ itr_status itr_loop_write_state(itr_loop *run, bool final, itr_error *err)
     g_autofree char *path = final ? itr_destination_final(destination)
                                   : itr_destination_frame(destination, run->schedule.next - 1);
     const itr_block *block = itr_scatter_block(run->scatter);
-    g_autoptr(itr_means) means = itr_means_create(itr_driver_schema(run->parts.driver), block);
+    g_autoptr(itr_means) means =
+        itr_means_create(itr_reducer_set_schema(run->parts.reducer_set), block);
     itr_output output = {path, &run->info->geometry, block, final, means};
-    ITR_TRY(itr_output_write(&output, run->parts.driver, run->exchange, err));
+    ITR_TRY(itr_output_write(&output, run->parts.reducer_set, run->exchange, err));
     itr_team team = run->parts.team;
     if (team.rank == 0)
         itr_meter_count_file(run->parts.meter, path);
-    itr_means_plot(means, team, itr_helm_beacon(run->helm));
+    itr_means_plot(means, team, itr_steering_log_writer(run->steering_log));
     if (!final && !itr_destination_replaces(destination))
-        itr_helm_take_over(run->helm);
+        itr_steering_log_take_over(run->steering_log);
     ITR_TRY(itr_team_agree(
-        team, team.rank == 0 ? itr_driver_written(run->parts.driver, path, final, err) : ITR_OK,
+        team,
+        team.rank == 0 ? itr_reducer_set_written(run->parts.reducer_set, path, final, err) : ITR_OK,
         err));
     itr_meter_lap(run->parts.meter, ITR_WRITING);
     return ITR_OK;
@@ -36,11 +38,12 @@ static itr_status carry_out(itr_loop *run, unsigned actions, const char *who, it
         ITR_TRY(itr_loop_write_state(run, false, err));
     if (actions & ITR_DO_MAP) {
         g_autofree char *frame = itr_destination_frame(parts->destination, run->schedule.next - 1);
-        ITR_TRY(itr_team_agree(parts->team,
-                               parts->team.rank == 0
-                                   ? itr_triggers_draw(parts->triggers, parts->driver, frame, err)
-                                   : ITR_OK,
-                               err));
+        ITR_TRY(
+            itr_team_agree(parts->team,
+                           parts->team.rank == 0
+                               ? itr_triggers_draw(parts->triggers, parts->reducer_set, frame, err)
+                               : ITR_OK,
+                           err));
     }
     itr_request request = {.checkpoint = true, .stop = (actions & ITR_DO_STOP) != 0};
     if (!(actions & (ITR_DO_CHECKPOINT | ITR_DO_STOP)) || itr_input_ask_host(parts->input, request))
@@ -57,7 +60,7 @@ itr_status itr_loop_act(itr_loop *run, itr_error *err)
     unsigned actions = 0;
     if (parts->triggers && itr_schedule_tests_triggers(&run->schedule, snapshot))
         ITR_TRY(itr_triggers_test(parts->triggers, itr_scatter_block(run->scatter), parts->team,
-                                  itr_helm_beacon(run->helm), &actions, err));
+                                  itr_steering_log_writer(run->steering_log), &actions, err));
     itr_meter_lap(run->parts.meter, ITR_REDUCING);
     if (itr_schedule_writes_frame(&run->schedule, snapshot))
         actions |= ITR_DO_FRAME;
@@ -66,12 +69,12 @@ itr_status itr_loop_act(itr_loop *run, itr_error *err)
 
 void itr_loop_follow_steering(itr_loop *run)
 {
-    run->parts.settings = itr_driver_setup(run->parts.driver)->settings;
+    run->parts.settings = itr_reducer_set_setup(run->parts.reducer_set)->settings;
     run->parts.triggers = itr_steering_triggers(run->parts.steering);
     int64_t next = run->schedule.next;
     run->schedule = itr_schedule_start(run->info, run->parts.settings, run->parts.team.size);
     itr_schedule_seek(&run->schedule, next);
-    run->schedule.halt = itr_helm_next_step(run->helm);
+    run->schedule.halt = itr_steering_log_next_step(run->steering_log);
 }
 
 static itr_status obey(itr_loop *run, itr_error *err)
@@ -84,13 +87,13 @@ static itr_status obey(itr_loop *run, itr_error *err)
         if (actions & (ITR_DO_FRAME | ITR_DO_MAP | ITR_DO_STOP))
             ITR_TRY(itr_loop_make_frame(run, err));
         ITR_TRY(carry_out(run, actions, "Steering", err));
-    } while (itr_helm_next_step(run->helm) <= snapshot);
+    } while (itr_steering_log_next_step(run->steering_log) <= snapshot);
     return ITR_OK;
 }
 
 itr_status itr_loop_steer(itr_loop *run, itr_error *err)
 {
-    if (!run->helm)
+    if (!run->steering_log)
         return ITR_OK;
     ITR_TRY(obey(run, err));
     while (!run->totals.ended_by && !run->stopping) {
@@ -100,7 +103,7 @@ itr_status itr_loop_steer(itr_loop *run, itr_error *err)
         run->mail = false;
         if (accepted) {
             ITR_TRY(obey(run, err));
-            itr_helm_answer(run->helm, NULL);
+            itr_steering_log_answer(run->steering_log, NULL);
         }
         if (!itr_steering_idles(run->parts.steering, run->schedule.next - 1))
             break;

@@ -1,7 +1,7 @@
 /* Rounds and blocks: reading, exchanging and reducing. */
+#include "control/signals.h"
 #include "core/columns.h"
 #include "pipeline/loop/steps.h"
-#include "pipeline/signals.h"
 
 #include <math.h>
 #include <omp.h>
@@ -16,7 +16,7 @@ static itr_status put(void *context, const itr_block *block, itr_error *err G_GN
     return ITR_OK;
 }
 
-/* The input's birth fields would undo what the matter stage has made of them. */
+/* The input's birth fields would undo what the tracer setup has made of them. */
 static itr_status put_again(void *context, const itr_block *block, itr_error *err)
 {
     const itr_loop *run = context;
@@ -59,13 +59,14 @@ void itr_loop_confer(itr_loop *run)
 {
     enum { TRACERS, SAVE_DUE, STOP, OUT_OF_TIME, STOP_HOST, MAIL, SPAN, TOPICS };
     double period = itr_settings_number(run->parts.settings, "checkpoint.seconds");
-    int64_t sums[TOPICS] = {[TRACERS] = (int64_t)itr_scatter_block(run->scatter)->tracers,
-                            [SAVE_DUE] = period > 0 && omp_get_wtime() >= run->saved_at + period,
-                            [STOP] = itr_signal_take(SIGTERM),
-                            [OUT_OF_TIME] = is_out_of_time(run),
-                            [STOP_HOST] = itr_signal_take(SIGUSR1),
-                            [MAIL] = itr_beacon_has_mail(itr_helm_beacon(run->helm)),
-                            [SPAN] = itr_balance_has_span(run->balance, run->totals.tracers)};
+    int64_t sums[TOPICS] = {
+        [TRACERS] = (int64_t)itr_scatter_block(run->scatter)->tracers,
+        [SAVE_DUE] = period > 0 && omp_get_wtime() >= run->saved_at + period,
+        [STOP] = itr_signal_take(SIGTERM),
+        [OUT_OF_TIME] = is_out_of_time(run),
+        [STOP_HOST] = itr_signal_take(SIGUSR1),
+        [MAIL] = itr_status_writer_has_mail(itr_steering_log_writer(run->steering_log)),
+        [SPAN] = itr_balance_has_span(run->balance, run->totals.tracers)};
     itr_team_reduce(run->parts.team, sums, TOPICS, MPI_INT64_T, MPI_SUM);
     run->totals.tracers = sums[TRACERS];
     run->save_due = sums[SAVE_DUE] > 0;
@@ -94,16 +95,17 @@ static itr_status receive(itr_loop *run, const itr_round *round, itr_status stat
 void itr_loop_show_progress(const itr_loop *run, int64_t done)
 {
     const itr_input_info *info = run->info;
-    itr_beacon_book(itr_helm_beacon(run->helm), run->parts.meter->seconds);
-    itr_beacon_advance(itr_helm_beacon(run->helm), done - 1, done > 0 ? info->time[done - 1] : NAN,
-                       info->growing ? NAN : (double)done / (double)info->snapshots);
+    itr_status_writer_book(itr_steering_log_writer(run->steering_log), run->parts.meter->seconds);
+    itr_status_writer_advance(itr_steering_log_writer(run->steering_log), done - 1,
+                              done > 0 ? info->time[done - 1] : NAN,
+                              info->growing ? NAN : (double)done / (double)info->snapshots);
 }
 
 static itr_status take_in(itr_loop *run, const itr_block *block, itr_error *err)
 {
     itr_input_digest_add(&run->digest, run->parts.input, block, run->parts.team,
-                         itr_driver_setup(run->parts.driver)->threads);
-    return itr_matter_apply(run->parts.matter, block, err);
+                         itr_reducer_set_setup(run->parts.reducer_set)->threads);
+    return itr_tracer_setup_apply(run->parts.tracer_setup, block, err);
 }
 
 static itr_status reduce(itr_loop *run, itr_error *err)
@@ -122,7 +124,7 @@ static itr_status reduce_and_recall(itr_loop *run, itr_error *err)
 {
     ITR_TRY(reduce(run, err));
     bool last = run->schedule.next == run->info->snapshots && !run->info->growing;
-    ITR_TRY(itr_driver_recall(run->parts.driver, last, err));
+    ITR_TRY(itr_reducer_set_recall(run->parts.reducer_set, last, err));
     itr_meter_lap(run->parts.meter, ITR_REDUCING);
     return ITR_OK;
 }
@@ -178,7 +180,7 @@ itr_status itr_loop_read_last_again(itr_loop *run, bool frame, itr_error *err)
     const itr_round round = {last, 1, run->info->time + last, .starts_block = true, .frame = frame};
     ITR_TRY(send(run, &round, put_again, ITR_OK, err));
     ITR_TRY(itr_team_agree(run->parts.team, receive(run, &round, ITR_OK, err), err));
-    itr_matter_rescale(run->parts.matter, itr_scatter_block(run->scatter));
+    itr_tracer_setup_rescale(run->parts.tracer_setup, itr_scatter_block(run->scatter));
     return ITR_OK;
 }
 

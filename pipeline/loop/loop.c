@@ -1,7 +1,7 @@
+#include "control/signals.h"
 #include "core/columns.h"
-#include "pipeline/identity.h"
+#include "pipeline/checkpoint/identity.h"
 #include "pipeline/loop/steps.h"
-#include "pipeline/signals.h"
 
 #include <math.h>
 #include <omp.h>
@@ -53,7 +53,7 @@ static itr_status finish(itr_loop *run, itr_error *err)
         ITR_TRY(itr_loop_save(run, false, err));
     run->totals.snapshots = run->schedule.next;
     run->totals.absent = count_absent(block);
-    itr_matter_summarize(run->parts.matter, block, run->parts.report);
+    itr_tracer_setup_summarize(run->parts.tracer_setup, block, run->parts.report);
     itr_balance_summarize(run->balance, block->tracers, run->parts.report);
     return itr_loop_write_state(run, true, err);
 }
@@ -65,7 +65,8 @@ static itr_status rebalance(itr_loop *run, itr_error *err)
         itr_loop_confer(run);
     int64_t end = run->info->snapshots * (run->info->growing ? 2 : 1);
     ITR_TRY(itr_balance_move(run->balance, itr_loop_state_of(run), end - run->schedule.next, err));
-    ITR_TRY(itr_matter_follow(run->parts.matter, itr_scatter_owners(run->scatter), err));
+    ITR_TRY(
+        itr_tracer_setup_follow(run->parts.tracer_setup, itr_scatter_owners(run->scatter), err));
     itr_meter_lap(run->parts.meter, ITR_BALANCING);
     return ITR_OK;
 }
@@ -99,12 +100,12 @@ itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, it
 {
     const itr_input_info *info = itr_input_describe(parts->input);
     g_autoptr(itr_exchange) exchange = itr_exchange_create(parts->team);
-    g_autoptr(itr_balance) balance = itr_balance_create(parts->input, parts->driver, exchange);
+    g_autoptr(itr_balance) balance = itr_balance_create(parts->input, parts->reducer_set, exchange);
     g_autoptr(GKeyFile) files = itr_identity_of_files(parts->settings, parts->team);
     itr_loop run = {.parts = *parts,
                     .files = files,
                     .info = info,
-                    .helm = itr_steering_helm(parts->steering),
+                    .steering_log = itr_steering_log_of(parts->steering),
                     .schedule = itr_schedule_start(info, parts->settings, parts->team.size),
                     .exchange = exchange,
                     .balance = balance,

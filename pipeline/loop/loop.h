@@ -3,19 +3,19 @@
 #define ITR_PIPELINE_LOOP_LOOP_H
 
 #include "io/input.h"
-#include "pipeline/destination.h"
-#include "pipeline/driver.h"
-#include "pipeline/matter/matter.h"
-#include "pipeline/meter.h"
-#include "pipeline/steering.h"
+#include "pipeline/loop/steering.h"
+#include "pipeline/output/destination.h"
+#include "pipeline/output/meter.h"
+#include "pipeline/reduce/reducer_set.h"
+#include "pipeline/setup/tracer_setup.h"
 #include "pipeline/triggers/triggers.h"
 
 typedef struct {
     itr_team team;
     const itr_settings *settings;
     itr_input *input;
-    itr_matter *matter;
-    itr_driver *driver;
+    itr_tracer_setup *tracer_setup;
+    itr_reducer_set *reducer_set;
     itr_triggers *triggers;       /* NULL if there is no destination */
     itr_steering *steering;       /* likewise */
     itr_destination *destination; /* NULL writes nothing */

@@ -1,5 +1,5 @@
 /* Saving the state, and going back to a saved one or to the start. */
-#include "pipeline/checkpoints.h"
+#include "pipeline/checkpoint/checkpoints.h"
 #include "pipeline/loop/steps.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 
 itr_state itr_loop_state_of(itr_loop *run)
 {
-    return (itr_state){run->parts.team,     run->scatter, run->parts.driver,
+    return (itr_state){run->parts.team,     run->scatter, run->parts.reducer_set,
                        run->parts.triggers, &run->digest, run->files};
 }
 
@@ -31,8 +31,9 @@ itr_status itr_loop_save(itr_loop *run, bool with_host, itr_error *err)
                                                            (itr_checkpoint_name){done, with_host});
         if (run->parts.team.rank == 0)
             itr_meter_count_file(run->parts.meter, path);
-        itr_helm_take_over(run->helm);
-        itr_beacon_flush(itr_helm_beacon(run->helm)); /* the curves so far are not made again */
+        itr_steering_log_take_over(run->steering_log);
+        itr_status_writer_flush(
+            itr_steering_log_writer(run->steering_log)); /* the curves so far are not made again */
     }
     run->saved = done;
     run->save_due = false;
@@ -84,15 +85,16 @@ static itr_status compare_last_snapshot(itr_loop *run, bool *same, itr_error *er
 void itr_loop_start_over(itr_loop *run)
 {
     itr_scatter_free(run->scatter);
-    run->scatter = itr_scatter_create(run->exchange, &itr_driver_setup(run->parts.driver)->fields,
-                                      itr_input_namer, run->parts.input);
-    itr_scatter_use_threads(run->scatter, itr_driver_setup(run->parts.driver)->threads,
+    run->scatter =
+        itr_scatter_create(run->exchange, &itr_reducer_set_setup(run->parts.reducer_set)->fields,
+                           itr_input_namer, run->parts.input);
+    itr_scatter_use_threads(run->scatter, itr_reducer_set_setup(run->parts.reducer_set)->threads,
                             itr_share_out);
     itr_scatter_sample(run->scatter, itr_settings_number(run->parts.settings, "input.sample"));
     itr_balance_reset(run->balance);
     run->digest = (itr_input_digest){0};
-    itr_matter_reset(run->parts.matter);
-    itr_driver_reset(run->parts.driver);
+    itr_tracer_setup_reset(run->parts.tracer_setup);
+    itr_reducer_set_reset(run->parts.reducer_set);
     if (run->parts.triggers)
         itr_triggers_restore(run->parts.triggers, NULL);
 }
@@ -142,7 +144,7 @@ static itr_status restore(itr_loop *run, int64_t most, itr_error *err)
             ITR_TRY(compare_all_snapshots(run, &same, err));
     }
     run->totals.resumed_snapshots = run->saved;
-    run->totals.resumed_samples = itr_driver_counts(run->parts.driver)->samples;
+    run->totals.resumed_samples = itr_reducer_set_counts(run->parts.reducer_set)->samples;
     itr_loop_confer(run);
     itr_meter_lap(run->parts.meter, ITR_STARTING);
     return ITR_OK;
@@ -161,7 +163,7 @@ itr_status itr_loop_go_back(itr_loop *run, int64_t kept, bool resuming, itr_erro
                                err));
     itr_destination_rewind(destination, run->saved);
     if (run->saved > 0)
-        itr_helm_take_over(run->helm);
+        itr_steering_log_take_over(run->steering_log);
     bool changed = false;
     ITR_TRY(itr_steering_rewind(run->parts.steering, run->saved - 1, &changed, err));
     itr_loop_follow_steering(run);

@@ -2,10 +2,10 @@
 #ifndef ITR_PIPELINE_LOOP_STEPS_H
 #define ITR_PIPELINE_LOOP_STEPS_H
 
+#include "mapper/schedule.h"
 #include "pipeline/balance/balance.h"
 #include "pipeline/loop/loop.h"
-#include "pipeline/progress.h"
-#include "pipeline/schedule.h"
+#include "pipeline/output/progress.h"
 
 typedef struct {
     itr_loop_parts parts;
@@ -22,8 +22,8 @@ typedef struct {
     GKeyFile *files;         /* digests of those that the settings name */
     bool has_advanced;
     bool save_due, stopping, out_of_time;
-    itr_helm *helm; /* or NULL */
-    bool mail;      /* a request waits */
+    itr_steering_log *steering_log; /* or NULL */
+    bool mail;                      /* a request waits */
     itr_loop_totals totals;
 } itr_loop;
 

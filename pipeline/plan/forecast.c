@@ -1,7 +1,7 @@
 #include "pipeline/plan/forecast.h"
 
 #include "mapper/scatter.h"
-#include "pipeline/schedule.h"
+#include "mapper/schedule.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@
 #define MPI_BYTES 8e6    /* of a rank that is not alone */
 #define BUFFER_BYTES 8e6 /* of a rank, for stripes of output and the like */
 #define THREAD_BYTES 1e6
-#define TRACER_BYTES 24 /* in the roster, and to sort a result's rows */
+#define TRACER_BYTES 24 /* in the tag index, and to sort a result's rows */
 
 #define USABLE_MEMORY 0.8 /* the rest is for the system, and for load balancing */
 #define WORTHWHILE 0.97   /* more cores or ranks must save the rest of the time */

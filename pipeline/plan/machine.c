@@ -1,7 +1,7 @@
 #include "pipeline/plan/machine.h"
 
 #include "core/files.h"
-#include "pipeline/meter.h"
+#include "pipeline/output/meter.h"
 
 #include <glib.h>
 #include <math.h>

@@ -6,11 +6,11 @@
 #include "core/columns.h"
 #include "core/report.h"
 #include "core/settings.h"
-#include "pipeline/digests.h"
-#include "pipeline/matter/matter.h"
+#include "mapper/schedule.h"
+#include "pipeline/checkpoint/digests.h"
+#include "pipeline/checkpoint/state.h"
 #include "pipeline/plan/excerpt.h"
-#include "pipeline/schedule.h"
-#include "pipeline/state.h"
+#include "pipeline/setup/tracer_setup.h"
 #include "reducers/table.h"
 
 #include <math.h>
@@ -50,8 +50,8 @@ typedef struct {
     const itr_input_info *info;
     const itr_reducer **reducers;
     itr_reducer_setup setup;
-    itr_matter *matter;
-    itr_driver *driver;
+    itr_tracer_setup *tracer_setup;
+    itr_reducer_set *reducer_set;
     itr_triggers *triggers;
     itr_exchange *exchange;
     itr_scatter *scatter;
@@ -74,8 +74,8 @@ static void bench_clear(bench *self)
     itr_scatter_free(self->scatter);
     itr_exchange_free(self->exchange);
     itr_triggers_free(self->triggers);
-    itr_driver_free(self->driver);
-    itr_matter_free(self->matter);
+    itr_reducer_set_free(self->reducer_set);
+    itr_tracer_setup_free(self->tracer_setup);
     itr_input_close(self->input);
     g_free((void *)self->reducers);
     g_strfreev(self->excerpt.paths);
@@ -133,10 +133,10 @@ static itr_status create_reducers(bench *self, const itr_reducer *const *loaded,
                                       .fields = self->info->fields,
                                       .threads = 1,
                                       .placement.ranks = 1};
-    ITR_TRY(
-        itr_matter_create(&self->setup, &self->info->geometry, self->alone, &self->matter, err));
-    ITR_TRY(itr_driver_create(self->reducers, &self->setup, NULL, &self->driver, err));
-    return itr_triggers_create(self->driver, &self->triggers, err);
+    ITR_TRY(itr_tracer_setup_create(&self->setup, &self->info->geometry, self->alone,
+                                    &self->tracer_setup, err));
+    ITR_TRY(itr_reducer_set_create(self->reducers, &self->setup, NULL, &self->reducer_set, err));
+    return itr_triggers_create(self->reducer_set, &self->triggers, err);
 }
 
 static void start_over(bench *self, double tracers)
@@ -147,8 +147,8 @@ static void start_over(bench *self, double tracers)
     self->share =
         fmin(ceil(tracers * self->stride / self->most_rows * ITR_BUCKETS) / ITR_BUCKETS, 1);
     itr_scatter_sample(self->scatter, self->share);
-    itr_matter_reset(self->matter);
-    itr_driver_reset(self->driver);
+    itr_tracer_setup_reset(self->tracer_setup);
+    itr_reducer_set_reset(self->reducer_set);
     itr_schedule_seek(&self->schedule, self->info->first_snapshot);
     self->frames_tried = self->frame_rows_s = 0;
 }
@@ -176,15 +176,15 @@ static void lend_births(const bench *self, size_t known)
 static itr_status time_row(bench *self, double *row_s, itr_error *err)
 {
     const itr_block *block = itr_scatter_block(self->scatter);
-    const itr_result_schema *schema = itr_driver_schema(self->driver);
+    const itr_result_schema *schema = itr_reducer_set_schema(self->reducer_set);
     itr_tag_slot chosen[ROW_TRACERS];
     size_t count = 0;
     for (size_t slot = 0; slot < block->tracers; slot += 1 + block->tracers / ROW_TRACERS)
         if (!isnan(itr_block_last_temperatures(block)[slot]))
             chosen[count++] = (itr_tag_slot){block->tag[slot], (uint32_t)slot};
     g_autofree char *records = g_malloc_n(count, schema->record_bytes);
-    ITR_TRY(
-        itr_driver_peek(self->driver, block, chosen, count, schema->dataset_count, records, err));
+    ITR_TRY(itr_reducer_set_peek(self->reducer_set, block, chosen, count, schema->dataset_count,
+                                 records, err));
     *row_s = lap(self).cpu_s / fmax((double)count, 1);
     return ITR_OK;
 }
@@ -224,10 +224,10 @@ static itr_status reduce_block(bench *self, stretch *part, itr_error *err)
     int64_t last = self->schedule.next - 1;
     unsigned actions;
     itr_input_digest_add(&(itr_input_digest){0}, self->input, block, self->alone, 1);
-    ITR_TRY(itr_matter_apply(self->matter, block, err));
+    ITR_TRY(itr_tracer_setup_apply(self->tracer_setup, block, err));
     if (block->first_snapshot == self->info->first_snapshot)
         self->founding_s = lap(self).cpu_s;
-    ITR_TRY(itr_driver_reduce(self->driver, block, self->exchange, NULL, err));
+    ITR_TRY(itr_reducer_set_reduce(self->reducer_set, block, self->exchange, NULL, err));
     if (itr_schedule_tests_triggers(&self->schedule, last))
         ITR_TRY(itr_triggers_test(self->triggers, block, self->alone, NULL, &actions, err));
     part->work.reducing_s += lap(self).cpu_s;
@@ -245,7 +245,7 @@ static itr_status go_on(bench *self, int least, double deadline_s, stretch *whol
 {
     const int64_t first = self->schedule.next;
     const double started_s = self->spent_s;
-    const int64_t samples_before = itr_driver_counts(self->driver)->samples;
+    const int64_t samples_before = itr_reducer_set_counts(self->reducer_set)->samples;
     stretch part = {0};
     self->delivered = 0;
     for (double length = least; length >= 1 && self->schedule.next < self->info->snapshots;) {
@@ -259,7 +259,7 @@ static itr_status go_on(bench *self, int least, double deadline_s, stretch *whol
         length = fmax(least - part.snapshots, fmin(affordable, ITR_MOST_SNAPSHOTS));
     }
     double rows = itr_input_rows_in(self->info, first, self->schedule.next - first);
-    double samples = (double)(itr_driver_counts(self->driver)->samples - samples_before);
+    double samples = (double)(itr_reducer_set_counts(self->reducer_set)->samples - samples_before);
     double to_all = self->wanted * self->delivered / fmax(samples, 1);
     *whole = (stretch){.snapshots = part.snapshots, .rows = rows};
     part.work.placing_s *= to_all;
@@ -299,7 +299,7 @@ static itr_status try_window(bench *self, double deadline_s, stretch *window, it
 /* Crossing a gap in one step would cost the solver more than many windows do. */
 static itr_status begin_at(bench *self, int64_t snapshot, stretch *lead_in, itr_error *err)
 {
-    itr_driver_reset(self->driver);
+    itr_reducer_set_reset(self->reducer_set);
     itr_schedule_seek(&self->schedule, snapshot);
     ITR_TRY(go_on(self, LEAD_IN, 0, lead_in, err));
     return time_row(self, &self->row_s, err);
@@ -339,7 +339,7 @@ static itr_status try_windows(bench *self, int windows, itr_trial *trial, itr_er
 
 static void count_bytes(const bench *self, itr_trial *trial)
 {
-    const itr_state state = {.scatter = self->scatter, .driver = self->driver};
+    const itr_state state = {.scatter = self->scatter, .reducer_set = self->reducer_set};
     g_autoptr(GArray) arrays = itr_state_arrays(state);
     trial->kept_bytes = trial->parcel_bytes = sizeof(int64_t);
     for (guint a = 0; a < arrays->len; a++)
@@ -347,7 +347,7 @@ static void count_bytes(const bench *self, itr_trial *trial)
     itr_columns columns = itr_columns_of(&self->info->fields);
     for (int c = 0; c < columns.count; c++)
         trial->parcel_bytes += (double)columns.column[c].value_bytes;
-    const itr_result_schema *schema = itr_driver_schema(self->driver);
+    const itr_result_schema *schema = itr_reducer_set_schema(self->reducer_set);
     for (int d = 0; d < schema->dataset_count; d++) {
         double bytes = (double)itr_row_bytes(&schema->datasets[d]);
         trial->row_bytes += bytes;

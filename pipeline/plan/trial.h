@@ -4,12 +4,12 @@
 #define ITR_PIPELINE_PLAN_TRIAL_H
 
 #include "pipeline/plan/machine.h"
-#include "pipeline/run.h"
+#include "pipeline/run/run.h"
 
 /** The costs of going through snapshots. */
 typedef struct {
     itr_cost reading;
-    double placing_s, reducing_s; /* the scatter's receiving end; matter, reducers and triggers */
+    double placing_s, reducing_s; /* the scatter's receiving end; setup, reducers and triggers */
 } itr_work;
 
 typedef struct {

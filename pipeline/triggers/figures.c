@@ -3,7 +3,7 @@
 #include "core/columns.h"
 #include "core/sum.h"
 #include "core/text.h"
-#include "pipeline/means.h"
+#include "pipeline/output/means.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,15 +42,15 @@ typedef struct {
 } figure;
 
 struct itr_figures {
-    itr_driver *driver;
+    itr_reducer_set *reducer_set;
     GArray *figures, *cells, *values;
     int datasets; /* the cells are in the first so many */
 };
 
-itr_figures *itr_figures_create(itr_driver *driver)
+itr_figures *itr_figures_create(itr_reducer_set *reducer_set)
 {
     itr_figures *self = g_new(itr_figures, 1);
-    *self = (itr_figures){driver, g_array_new(FALSE, FALSE, sizeof(figure)),
+    *self = (itr_figures){reducer_set, g_array_new(FALSE, FALSE, sizeof(figure)),
                           g_array_new(FALSE, FALSE, sizeof(cell)),
                           g_array_new(FALSE, FALSE, sizeof(double)), 0};
     return self;
@@ -90,7 +90,7 @@ itr_status itr_figures_look_up_cell(void *figures, const char *name, itr_variabl
                                     itr_error *err)
 {
     itr_figures *self = figures;
-    const itr_result_schema *schema = itr_driver_schema(self->driver);
+    const itr_result_schema *schema = itr_reducer_set_schema(self->reducer_set);
     for (int d = 0; d < schema->dataset_count; d++) {
         const itr_dataset *dataset = &schema->datasets[d];
         size_t length = strlen(dataset->name);
@@ -149,7 +149,8 @@ static itr_status add(itr_figures *self, const char *name, itr_error *err)
                         "fraction(...), mass(...), mass_fraction(...), min(...), max(...) or "
                         "mean(...), as in mass_fraction(di/Fe > 0.5) > 1%%",
                         name);
-    if ((found == MASS || found == MASS_FRACTION) && !itr_driver_setup(self->driver)->fields.mass)
+    if ((found == MASS || found == MASS_FRACTION) &&
+        !itr_reducer_set_setup(self->reducer_set)->fields.mass)
         return itr_fail(err, "%s needs masses, and this run has none; give mass.total", word);
     g_array_append_vals(self->figures,
                         &(figure){g_strdup(name), found, found == TIME ? "s" : "", 0, NULL}, 1);
@@ -224,7 +225,7 @@ static void take_in(const itr_figures *self, const double *cells, const itr_bloc
 static itr_status gather(const itr_figures *self, const itr_block *block, const gathering *into,
                          itr_error *err)
 {
-    size_t record_bytes = itr_driver_schema(self->driver)->record_bytes;
+    size_t record_bytes = itr_reducer_set_schema(self->reducer_set)->record_bytes;
     const float *last = itr_block_last_temperatures(block);
     g_autofree char *records = g_malloc_n(RECORDS_PER_TURN, record_bytes);
     g_autofree itr_tag_slot *present = g_new(itr_tag_slot, RECORDS_PER_TURN);
@@ -234,7 +235,8 @@ static itr_status gather(const itr_figures *self, const itr_block *block, const 
         for (; slot < block->tracers && count < RECORDS_PER_TURN; slot++)
             if (!isnan(last[slot]))
                 present[count++] = (itr_tag_slot){block->tag[slot], (uint32_t)slot};
-        ITR_TRY(itr_driver_peek(self->driver, block, present, count, self->datasets, records, err));
+        ITR_TRY(itr_reducer_set_peek(self->reducer_set, block, present, count, self->datasets,
+                                     records, err));
         for (size_t i = 0; i < count; i++) {
             for (guint c = 0; c < self->cells->len; c++)
                 cells[c] = value_of(records + i * record_bytes, g_array_index(self->cells, cell, c),

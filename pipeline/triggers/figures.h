@@ -4,12 +4,12 @@
 #define ITR_PIPELINE_TRIGGERS_FIGURES_H
 
 #include "core/condition.h"
-#include "pipeline/driver.h"
+#include "pipeline/reduce/reducer_set.h"
 
 typedef struct itr_figures itr_figures;
 
-/** Borrows the driver. */
-itr_figures *itr_figures_create(itr_driver *driver);
+/** Borrows the reducer set. */
+itr_figures *itr_figures_create(itr_reducer_set *reducer_set);
 void itr_figures_free(itr_figures *figures);
 
 /** An itr_variable_lookup, which adds the figure if it is new. */

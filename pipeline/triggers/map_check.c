@@ -1,8 +1,8 @@
 #include "pipeline/triggers/map_check.h"
 
+#include "analysis/emission/brightness.h"
+#include "analysis/quantity/derived.h"
 #include "pipeline/triggers/figures.h"
-#include "reducers/map/derived.h"
-#include "reducers/spectrum/brightness.h"
 #include "reducers/table.h"
 
 typedef struct {
@@ -38,14 +38,14 @@ static itr_status check_map_names(const itr_settings *settings, mapped *names, i
     return ITR_OK;
 }
 
-itr_status itr_map_check(itr_driver *driver, itr_error *err)
+itr_status itr_map_check(itr_reducer_set *reducer_set, itr_error *err)
 {
     void *painter;
     itr_reducer_shape shape;
-    ITR_TRY(itr_map_reducer.create(itr_driver_setup(driver), &painter, &shape, err));
+    ITR_TRY(itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &painter, &shape, err));
     itr_map_reducer.free(painter);
-    mapped names = {.figures = itr_figures_create(driver)};
-    itr_status status = check_map_names(itr_driver_setup(driver)->settings, &names, err);
+    mapped names = {.figures = itr_figures_create(reducer_set)};
+    itr_status status = check_map_names(itr_reducer_set_setup(reducer_set)->settings, &names, err);
     itr_figures_free(names.figures);
     return status;
 }

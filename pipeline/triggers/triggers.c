@@ -8,35 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-const itr_setting itr_trigger_settings[] = {
-    {.key = "triggers.every",
-     .type = ITR_INTEGER,
-     .fallback = "16",
-     .unit = "snapshots",
-     .least = 1,
-     .most = INFINITY,
-     .help = "Test the triggers at the first snapshot and then this often."},
-    {.key = "trigger.*.when",
-     .type = ITR_TEXT,
-     .fallback = "",
-     .help = "A condition on the whole run, such as mass_fraction(di/Fe > 0.5) > 1%."},
-    {.key = "trigger.*.action",
-     .type = ITR_TEXT,
-     .fallback = "frame",
-     .help = "A list of frame, map, checkpoint and stop. The last two are asked of the host, if "
-             "there is one."},
-    {.key = "trigger.*.fire",
-     .type = ITR_CHOICE,
-     .fallback = "once",
-     .choices = "once|each-onset|while-true",
-     .help = "The first time that the condition holds, whenever it begins to, or at every test at "
-             "which it does."},
-    {0},
-};
-
-/* In the order of their bits. */
-static const char *const ACTIONS[] = {"frame", "map", "checkpoint", "stop", NULL};
-
 typedef struct {
     bool held;                    /* at the last test */
     int64_t firings, first, last; /* how many, and at which snapshots */
@@ -58,66 +29,28 @@ struct itr_triggers {
     trigger each[];
 };
 
-static const char *key_of(const itr_settings *settings, int index, const char *name)
-{
-    return itr_settings_key(settings, "trigger", itr_settings_member(settings, "trigger", index),
-                            name);
-}
-
-static const char *text_of(const itr_settings *settings, int index, const char *name)
-{
-    return itr_settings_text(settings, key_of(settings, index, name));
-}
-
-static itr_status parse_actions(const char *text, unsigned *actions, itr_error *err)
-{
-    g_auto(GStrv) words = g_strsplit_set(text, ",; \t", -1);
-    for (char **word = words; *word; word++) {
-        int bit = 0;
-        while (ACTIONS[bit] && g_ascii_strcasecmp(*word, ACTIONS[bit]) != 0)
-            bit++;
-        if (**word && !ACTIONS[bit])
-            return itr_fail(err, "\"%s\" is not one of frame, map, checkpoint and stop", *word);
-        *actions |= **word ? 1U << bit : 0;
-    }
-    return *actions ? ITR_OK : itr_fail(err, "no action is named");
-}
-
-itr_trigger_cadence itr_triggers_cadence(const itr_settings *settings)
-{
-    itr_trigger_cadence cadence = {0};
-    for (int t = 0; t < itr_settings_members(settings, "trigger"); t++) {
-        unsigned actions = 0;
-        itr_error told_later;
-        parse_actions(text_of(settings, t, "action"), &actions, &told_later);
-        cadence.every = itr_settings_integer(settings, "triggers.every");
-        cadence.frames |=
-            (actions & ~ITR_DO_CHECKPOINT) ||
-            g_regex_match_simple("\\b(position|velocity)/", text_of(settings, t, "when"),
-                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
-    }
-    return cadence;
-}
-
-static itr_status hire_painter(itr_triggers *triggers, const itr_driver *driver, itr_error *err)
+static itr_status hire_painter(itr_triggers *triggers, const itr_reducer_set *reducer_set,
+                               itr_error *err)
 {
     const char *name;
-    for (int r = 0; itr_driver_shape(driver, r, &name); r++)
+    for (int r = 0; itr_reducer_set_shape(reducer_set, r, &name); r++)
         if (g_str_equal(name, itr_map_reducer.name))
             return ITR_OK;
     itr_reducer_shape shape;
-    return itr_map_reducer.create(itr_driver_setup(driver), &triggers->painter, &shape, err);
+    return itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &triggers->painter, &shape,
+                                  err);
 }
 
-static itr_status read_trigger(itr_triggers *triggers, const itr_driver *driver, int index,
-                               itr_error *err)
+static itr_status read_trigger(itr_triggers *triggers, const itr_reducer_set *reducer_set,
+                               int index, itr_error *err)
 {
-    const itr_settings *settings = itr_driver_setup(driver)->settings;
+    const itr_settings *settings = itr_reducer_set_setup(reducer_set)->settings;
     trigger *made = &triggers->each[index];
     *made = (trigger){.name = itr_settings_member(settings, "trigger", index),
-                      .when = text_of(settings, index, "when"),
-                      .fire = text_of(settings, index, "fire")};
-    const char *when = key_of(settings, index, "when"), *action = key_of(settings, index, "action");
+                      .when = itr_trigger_text(settings, index, "when"),
+                      .fire = itr_trigger_text(settings, index, "fire")};
+    const char *when = itr_trigger_key(settings, index, "when"),
+               *action = itr_trigger_key(settings, index, "action");
     if (!*made->when)
         return itr_fail(err, "%s is missing; give a condition such as max(di/Fe) > 1", when);
     ITR_TRY(itr_error_in(when,
@@ -125,21 +58,22 @@ static itr_status read_trigger(itr_triggers *triggers, const itr_driver *driver,
                                              &made->condition, err),
                          err));
     ITR_TRY(itr_error_in(
-        action, parse_actions(itr_settings_text(settings, action), &made->actions, err), err));
+        action, itr_trigger_actions_parse(itr_settings_text(settings, action), &made->actions, err),
+        err));
     if ((made->actions & ITR_DO_MAP) && !triggers->painter)
-        ITR_TRY(itr_error_in(action, hire_painter(triggers, driver, err), err));
+        ITR_TRY(itr_error_in(action, hire_painter(triggers, reducer_set, err), err));
     return ITR_OK;
 }
 
-itr_status itr_triggers_create(itr_driver *driver, itr_triggers **out, itr_error *err)
+itr_status itr_triggers_create(itr_reducer_set *reducer_set, itr_triggers **out, itr_error *err)
 {
-    int count = itr_settings_members(itr_driver_setup(driver)->settings, "trigger");
+    int count = itr_settings_members(itr_reducer_set_setup(reducer_set)->settings, "trigger");
     itr_triggers *triggers = *out = g_malloc0(sizeof *triggers + (size_t)count * sizeof(trigger));
-    triggers->figures = itr_figures_create(driver);
+    triggers->figures = itr_figures_create(reducer_set);
     triggers->tested = -1;
     triggers->count = count;
     for (int t = 0; t < count; t++)
-        ITR_TRY(read_trigger(triggers, driver, t, err));
+        ITR_TRY(read_trigger(triggers, reducer_set, t, err));
     return ITR_OK;
 }
 
@@ -161,7 +95,7 @@ static bool is_spent(const trigger *each)
 }
 
 itr_status itr_triggers_test(itr_triggers *triggers, const itr_block *block, itr_team team,
-                             itr_beacon *beacon, unsigned *actions, itr_error *err)
+                             itr_status_writer *writer, unsigned *actions, itr_error *err)
 {
     *actions = 0;
     bool all_spent = true;
@@ -174,9 +108,10 @@ itr_status itr_triggers_test(itr_triggers *triggers, const itr_block *block, itr
     const char *name;
     for (int f = 0; (name = itr_figures_name(triggers->figures, f)); f++)
         if (strchr(name, '(')) /* not the time or the snapshot */
-            itr_beacon_plot(beacon, name,
-                            (itr_curve_point){triggers->tested, block->time[block->snapshots - 1],
-                                              itr_figures_values(triggers->figures)[f]});
+            itr_status_writer_plot(writer, name,
+                                   (itr_curve_point){triggers->tested,
+                                                     block->time[block->snapshots - 1],
+                                                     itr_figures_values(triggers->figures)[f]});
     for (trigger *each = triggers->each; each < triggers->each + triggers->count; each++) {
         record *past = &each->past;
         bool held = past->held;
@@ -194,11 +129,11 @@ itr_status itr_triggers_test(itr_triggers *triggers, const itr_block *block, itr
 }
 
 /* As for a final result, a picture that fails is only a warning: the frame is there. */
-itr_status itr_triggers_draw(itr_triggers *triggers, const itr_driver *driver, const char *frame,
-                             itr_error *err)
+itr_status itr_triggers_draw(itr_triggers *triggers, const itr_reducer_set *reducer_set,
+                             const char *frame, itr_error *err)
 {
     if (!triggers->painter)
-        ITR_TRY(hire_painter(triggers, driver, err));
+        ITR_TRY(hire_painter(triggers, reducer_set, err));
     return triggers->painter ? itr_map_reducer.written(triggers->painter, frame, true, err)
                              : ITR_OK;
 }
@@ -232,8 +167,8 @@ void itr_triggers_restore(itr_triggers *triggers, GKeyFile *head)
     }
 }
 
-itr_status itr_triggers_renew(itr_triggers **triggers, itr_driver *driver, GHashTable *rearmed,
-                              itr_error *err)
+itr_status itr_triggers_renew(itr_triggers **triggers, itr_reducer_set *reducer_set,
+                              GHashTable *rearmed, itr_error *err)
 {
     itr_triggers *old = *triggers;
     g_autoptr(GKeyFile) past = g_key_file_new();
@@ -243,7 +178,7 @@ itr_status itr_triggers_renew(itr_triggers **triggers, itr_driver *driver, GHash
             each->past = (record){0};
     }
     itr_triggers_save(old, past);
-    itr_status status = itr_triggers_create(driver, triggers, err);
+    itr_status status = itr_triggers_create(reducer_set, triggers, err);
     if (status == ITR_OK)
         itr_triggers_restore(*triggers, past);
     if (old->painter) { /* it has counted the maps so far */

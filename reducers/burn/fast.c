@@ -1,6 +1,6 @@
 /* The fast solver. Each lane of a vector follows one tracer with steps of its own, and takes up the
  * next when it is through the block. Lanes never mix, so results do not depend on neighbours. */
-#include "core/cpu.h"
+#include "cpu.h"
 #include "nei/denormals.h"
 #include "reducers/burn/rosenbrock.h"
 #include "reducers/burn/solvers.h"

@@ -3,7 +3,7 @@
  * interpolation is linear in the tabulated values, it holds between them too. */
 #include "reducers/burn/rates.h"
 
-#include "core/cpu.h"
+#include "cpu.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 
 static const double AVOGADRO = 6.02214076e23, ERG_PER_MEV = 1.602176634e-6,
-                    BOLTZMANN = 1.380649e-16, PLANCK = 6.62607015e-27, CHARGE_ESU = 4.80320471e-10;
+                    CHARGE_ESU = 4.80320471e-10;
 
 /* Of the electrons' coupling e^2/(a_e kT). Below it screening is nothing, and above it the
  * classical plasma is a poor model. */
@@ -39,10 +39,10 @@ struct itr_burn_rates {
 static double potential(int isotope, int node)
 {
     const itr_nuclear_data *data = &itr_nuclear_builtin;
-    double kt = BOLTZMANN * itr_burn_node_k(node);
+    double kt = ITR_BOLTZMANN_ERG_K * itr_burn_node_k(node);
     double mass = itr_mass_number(isotope) * ITR_ATOMIC_MASS_UNIT_G;
     return data->ln_partition[node][isotope] + data->binding_mev[isotope] * ERG_PER_MEV / kt +
-           1.5 * log(2 * M_PI * mass * kt / (PLANCK * PLANCK)) - log(AVOGADRO);
+           1.5 * log(2 * M_PI * mass * kt / (ITR_PLANCK_ERG_S * ITR_PLANCK_ERG_S)) - log(AVOGADRO);
 }
 
 /* An ion's Coulomb free energy in units of kT (Chabrier and Potekhin 1998). */
@@ -90,8 +90,8 @@ itr_burn_rates *itr_burn_rates_create(bool screened)
     rates->screening.first = LEAST_LN_COUPLING;
     rates->screening.nodes_per_unit = (ITR_BURN_NODES - 1) / (MOST_LN_COUPLING - LEAST_LN_COUPLING);
     double electrons_per_gram = AVOGADRO / 2;
-    rates->ln_unit_coupling =
-        log(CHARGE_ESU * CHARGE_ESU / BOLTZMANN * cbrt(4 * M_PI / 3 * electrons_per_gram));
+    rates->ln_unit_coupling = log(CHARGE_ESU * CHARGE_ESU / ITR_BOLTZMANN_ERG_K *
+                                  cbrt(4 * M_PI / 3 * electrons_per_gram));
     for (int r = 0; r < ITR_REACTIONS; r++)
         for (int way = 0; way < 2; way++)
             rates->density_power[2 * r + way] = itr_reactions[r][way].count - 1;

@@ -1,8 +1,8 @@
 /* The ionization reducer: the solver, with its results as datasets. */
 #include "reducers/ionization/initial.h"
+#include "reducers/ionization/ionization_temperature.h"
 #include "reducers/ionization/settings.h"
 #include "reducers/ionization/summary.h"
-#include "reducers/ionization/thermometer.h"
 #include "reducers/table.h"
 
 #include <glib.h>
@@ -28,7 +28,7 @@ typedef struct {
     itr_initial *initial;
     itr_solver *solver;
     itr_solver_work tallied;
-    itr_thermometer *thermometers[ITR_MAX_Z + 1];
+    itr_ionization_temperature *inverses[ITR_MAX_Z + 1];
     itr_dataset datasets[COMMON + PER_ELEMENT * ITR_MAX_Z];
     char names[ITR_MAX_Z + 1][PER_ELEMENT][32];
     itr_attribute rates_source;
@@ -70,7 +70,7 @@ static void destroy(void *bytes)
 {
     ionization *self = bytes;
     for (int z = 1; z <= ITR_MAX_Z; z++)
-        g_free(self->thermometers[z]);
+        g_free(self->inverses[z]);
     itr_solver_free(self->solver);
     itr_initial_free(self->initial);
     itr_rates_free(self->rates);
@@ -92,7 +92,7 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
         return status;
     }
     ITR_FOR_ELEMENTS (z, self->options.elements)
-        self->thermometers[z] = itr_thermometer_new(self->rates, z);
+        self->inverses[z] = itr_ionization_temperature_new(self->rates, z);
     self->rates_source = (itr_attribute){"rates_source", itr_rates_source(self->rates)};
     *shape = (itr_reducer_shape){
         .state_bytes = itr_solver_state_bytes(self->solver),
@@ -163,7 +163,7 @@ static itr_status emit(void *bytes, int thread G_GNUC_UNUSED, const void *state,
     float ionization_temperature[ITR_MAX_Z + 1] = {0};
     ITR_FOR_ELEMENTS (z, self->options.elements)
         ionization_temperature[z] =
-            itr_thermometer_read(self->thermometers[z], tracer.mean_charge[z]);
+            itr_ionization_temperature_read(self->inverses[z], tracer.mean_charge[z]);
     double log_t = log10(tracer.electron_temperature), settled[ITR_MAX_Z + 1], di[ITR_MAX_Z + 1];
     ITR_FOR_ELEMENTS (z, self->options.elements) {
         for (int q = 0; q <= z; q++)

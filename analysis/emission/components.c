@@ -1,0 +1,31 @@
+#include "analysis/emission/components.h"
+
+#include "core/text.h"
+
+#include <math.h>
+
+#define LEAST_KEV 1e-6
+#define MOST_KEV 1e4
+
+const char *const itr_component_names[] = {"rrc", "free-free", "two-photon", "lines", NULL};
+
+const char *const itr_component_meanings[ITR_COMPONENTS] = {
+    "radiative recombination continua, by level",
+    "non-relativistic bremsstrahlung",
+    "decays of 2s in H- and He-like ions",
+    ("H- and He-like ions and Fe XXIV, from " ITR_LINE_PROCESSES),
+};
+
+itr_status itr_band_parse(const char *text, double band[2], itr_error *err)
+{
+    g_auto(GStrv) ends = g_regex_split_simple("[:,]|(?<=[0-9. ])-", text, G_REGEX_RAW, 0);
+    if (g_strv_length(ends) != 2 || !itr_parse_number(g_strstrip(ends[0]), &band[0]) ||
+        !itr_parse_number(g_strstrip(ends[1]), &band[1]) || isnan(band[0]) || isnan(band[1]))
+        return itr_misuse(err, "expected two energies in keV, as in 0.5-2, not \"%s\"", text);
+    if (band[0] >= band[1])
+        return itr_misuse(err, "the band is empty: %g keV is not below %g keV", band[0], band[1]);
+    if (band[0] < LEAST_KEV || band[1] > MOST_KEV)
+        return itr_misuse(err, "the band must lie between %g and %g keV, and %s does not",
+                          LEAST_KEV, MOST_KEV, text);
+    return ITR_OK;
+}

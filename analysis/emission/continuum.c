@@ -1,0 +1,246 @@
+#include "analysis/emission/continuum.h"
+
+#include "atomic/chianti/spline.h"
+
+#include <math.h>
+
+/* 6.84e-38 erg/s/Hz cm^3 K^0.5, as photons/s cm^3 keV^0.5 for each e-fold of energy. */
+#define FREE_FREE (6.84e-38 / ITR_PLANCK_ERG_S * sqrt(ITR_KEV_PER_K))
+
+/* So that rounding does not find the kink that a piece starts at. */
+#define PAST_KINK 1e-9
+
+enum { STEPS_PER_FOLD = 64, MANY_NODES = 16 };
+
+/* All of an ion's levels capture from one supply of electrons: the sum over temperatures of
+ * measure kT^-1.5 exp(-e / kT), for an electron of energy e. Its logarithm is tabulated, which
+ * parts the cost of the temperatures from that of the levels, and is exact for one temperature. */
+typedef struct {
+    double log, decay; /* the latter is -d log / de */
+} supply_node;
+
+typedef struct {
+    double coldest; /* keV */
+    int steps;
+    double *energy;     /* [step], evenly spaced in log(coldest + e) */
+    supply_node *nodes; /* [charge][step] */
+} supply;
+
+static void supply_clear(supply *electrons)
+{
+    g_free(electrons->energy);
+    g_free(electrons->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(supply, supply_clear)
+
+static void tabulate_step(supply *electrons, itr_population ions, int step)
+{
+    double energy = electrons->coldest * expm1((double)step / STEPS_PER_FOLD);
+    double sum[ITR_MAX_Z + 1] = {0}, slope[ITR_MAX_Z + 1] = {0};
+    for (int node = ions.nodes - 1; node >= 0 && energy < ITR_ALL_FOLDS * ions.kt[node]; node--) {
+        double beta = 1 / ions.kt[node], factor = beta * sqrt(beta) * exp(-energy * beta);
+        const double *measure = ions.measure + (size_t)node * (ions.z + 1);
+#pragma omp simd
+        for (int q = 1; q <= ions.z; q++) {
+            sum[q] += factor * measure[q];
+            slope[q] += factor * beta * measure[q];
+        }
+    }
+    electrons->energy[step] = energy;
+    for (int q = 1; q <= ions.z; q++)
+        if (sum[q] > 0)
+            electrons->nodes[q * electrons->steps + step] =
+                (supply_node){log(sum[q]), slope[q] / sum[q]};
+}
+
+static supply supply_of(itr_population ions, double highest)
+{
+    supply electrons = {.coldest = ions.kt[0]};
+    highest = fmin(highest, ITR_ALL_FOLDS * ions.kt[ions.nodes - 1]);
+    electrons.steps = (int)(STEPS_PER_FOLD * log1p(highest / electrons.coldest)) + 2;
+    electrons.energy = g_new(double, electrons.steps);
+    electrons.nodes = g_new0(supply_node, (ions.z + 1) * electrons.steps);
+#pragma omp parallel for schedule(dynamic, 16) if (ions.nodes > MANY_NODES)
+    for (int step = 0; step < electrons.steps; step++)
+        tabulate_step(&electrons, ions, step);
+    return electrons;
+}
+
+/* How many steps an ion's supply lasts. It can only fall ever more slowly, but in the far tail the
+ * negative shares of interpolated temperatures may say otherwise. */
+static int supply_end(const supply *electrons, supply_node *nodes)
+{
+    int step = 0;
+    for (; step < electrons->steps && nodes[step].decay > 0; step++)
+        nodes[step].decay = fmin(nodes[step].decay, step ? nodes[step - 1].decay : INFINITY);
+    return step;
+}
+
+/* A cubic Hermite interpolation. `step` only moves on. */
+static double log_supply(const supply *electrons, const supply_node *nodes, int *step,
+                         double energy)
+{
+    while (electrons->energy[*step + 1] < energy && *step < electrons->steps - 2)
+        ++*step;
+    const supply_node *a = nodes + *step, *b = a + 1;
+    double width = electrons->energy[*step + 1] - electrons->energy[*step];
+    double t = (energy - electrons->energy[*step]) / width, drop = a->log - b->log;
+    double bow = (1 - t) * (drop - width * a->decay) - t * (drop - width * b->decay);
+    return a->log - t * drop + t * (1 - t) * bow;
+}
+
+/* Fill in a piece that starts within `step`. An excited level's cross section there is `law`. */
+static void sample(const itr_capture_level *level, itr_power_law law, const supply *electrons,
+                   const supply_node *nodes, int step, itr_piece *piece)
+{
+    double exponent[ITR_PIECE_NODES], *energy = piece->energy;
+    for (int i = 0; i < ITR_PIECE_NODES; i++)
+        exponent[i] = log_supply(electrons, nodes, &step, energy[i] - level->binding);
+    for (int i = 0; i < ITR_PIECE_NODES && level->n > 0; i++)
+        exponent[i] += law.log + law.slope * log(energy[i] / level->binding);
+    for (int i = 0; i < ITR_PIECE_NODES; i++) {
+        double cm2 =
+            level->n ? law.cm2 : itr_cross_section(itr_emission_builtin(), level, energy[i]);
+        piece->value[i] =
+            ITR_MILNE * level->weight * energy[i] * energy[i] * cm2 * exp(exponent[i]);
+    }
+}
+
+static void add_level(const itr_capture_level *level, const supply *electrons,
+                      const supply_node *nodes, double reach, itr_passband band)
+{
+    const itr_emission_table *table = itr_emission_builtin();
+    double binding = level->binding, end = fmin(band.upper, binding + reach), folds = 0;
+    int step = 0;
+    for (double lower = fmax(band.lower, binding); lower < end && folds < band.folds;) {
+        while (step < electrons->steps - 2 && electrons->energy[step + 1] < lower - binding)
+            step++;
+        itr_power_law law = {.end = INFINITY};
+        if (level->n > 0)
+            law = itr_cross_section_law(table, level, log(lower / binding) + PAST_KINK);
+        /* Cold gas may add a narrow spike, however little it changes the decay. */
+        double width = fmin(ITR_PIECE_FOLDS / nodes[step].decay,
+                            fmax(ITR_PIECE_FOLDS * electrons->coldest, 0.6 * (lower - binding)));
+        double upper = MIN(lower + width, ITR_PIECE_RATIO * lower);
+        double stop = fmin(binding * exp(law.end), end);
+        upper = upper < stop ? itr_integrator_round(band.integrator, lower, upper) : stop;
+        if (upper <= lower)
+            return;
+        folds += (upper - lower) * nodes[step].decay;
+        itr_piece piece = itr_piece_between(lower, upper);
+        sample(level, law, electrons, nodes, step, &piece);
+        itr_integrator_add(band.integrator, &piece);
+        lower = upper;
+    }
+}
+
+void itr_add_recombination(itr_population ions, itr_passband band)
+{
+    const itr_emission_table *table = itr_emission_builtin();
+    g_auto(supply) electrons = supply_of(ions, band.upper);
+    int ends[ITR_MAX_Z + 1];
+    for (int q = 1; q <= ions.z; q++)
+        ends[q] = supply_end(&electrons, electrons.nodes + q * electrons.steps);
+    for (const itr_capture_level *level = table->levels; level < table->levels + table->level_count;
+         level++)
+        if (level->z == ions.z && ends[level->charge] > 1)
+            add_level(level, &electrons, electrons.nodes + level->charge * electrons.steps,
+                      electrons.energy[ends[level->charge] - 1], band);
+}
+
+/* Where a value lies among `nodes` that span the Gaunt factors' decades. */
+static double gaunt_place(double value, int nodes)
+{
+    return (log10(value) + ITR_GAUNT_DECADES) * (nodes - 1) / (2 * ITR_GAUNT_DECADES);
+}
+
+/* The sum over charges of measure q^2 g, at each u. False without any ions. */
+static bool sum_gaunt_factors(itr_population ions, int node, double sum[ITR_U_NODES])
+{
+    const itr_emission_table *table = itr_emission_builtin();
+    bool any = false;
+    for (int q = 1; q <= ions.z; q++) {
+        double weight = q * q * ions.measure[(size_t)node * (ions.z + 1) + q];
+        if (weight == 0)
+            continue;
+        double at = gaunt_place(q * q * ITR_RYDBERG_KEV / ions.kt[node], ITR_GAMMA_NODES);
+        at = CLAMP(at, 0, ITR_GAMMA_NODES - 1);
+        int row = MIN((int)at, ITR_GAMMA_NODES - 2);
+        for (int u = 0; u < ITR_U_NODES; u++)
+            sum[u] += weight * ((row + 1 - at) * table->free_free[row][u] +
+                                (at - row) * table->free_free[row + 1][u]);
+        any = true;
+    }
+    return any;
+}
+
+/* Gaunt factors are linear in log u, also below their table, as in the Born limit. */
+void itr_add_free_free(itr_population ions, itr_passband band)
+{
+    for (int node = 0; node < ions.nodes; node++) {
+        double kt = ions.kt[node], gaunt[ITR_U_NODES] = {0};
+        double end = fmin(fmin(band.upper, band.lower + band.folds * kt), ITR_ALL_FOLDS * kt);
+        if (!sum_gaunt_factors(ions, node, gaunt))
+            continue;
+        for (double lower = band.lower; lower < end;) {
+            int u = (int)fmax(gaunt_place(lower / kt, ITR_U_NODES) + PAST_KINK, 0);
+            double kink = kt * pow(10, ITR_GAUNT_DECADES * (2.0 * (u + 1) / (ITR_U_NODES - 1) - 1));
+            double upper =
+                fmin(fmin(lower + ITR_PIECE_FOLDS * kt, ITR_PIECE_RATIO * lower), fmin(kink, end));
+            itr_piece piece = itr_piece_between(lower, upper);
+            for (int i = 0; i < ITR_PIECE_NODES; i++) {
+                double energy = piece.energy[i], along = gaunt_place(energy / kt, ITR_U_NODES) - u;
+                piece.value[i] = ((1 - along) * gaunt[u] + along * gaunt[u + 1]) * FREE_FREE /
+                                 (sqrt(kt) * energy) * exp(-energy / kt);
+            }
+            itr_integrator_add(band.integrator, &piece);
+            lower = upper;
+        }
+    }
+}
+
+/* How often a second a process leads to its decay. */
+static double total_of(const itr_yield *yield, itr_population ions)
+{
+    double total = 0;
+    for (int node = 0; node < ions.nodes; node++) {
+        double measure = ions.measure[(size_t)node * (ions.z + 1) + yield->driver];
+        total += measure != 0 ? measure * itr_yield_at(yield, ions.kt[node]) : 0;
+    }
+    return total;
+}
+
+/* The shape is a natural spline, scaled to two photons for each decay. */
+static void add_pairs(const itr_yield *yield, double decays, itr_passband band)
+{
+    const itr_table_curve *shape =
+        &itr_emission_builtin()->two_photon[yield->electrons - 1][yield->z - 1];
+    itr_spline spline = {.nodes = shape->nodes};
+    for (int i = 0; i < shape->nodes; i++) {
+        spline.x[i] = (double)shape->x[i] * yield->energy;
+        spline.y[i] = shape->y[i];
+    }
+    itr_spline_fit(&spline);
+    double area = 0;
+    for (const double *x = spline.x, *y = spline.y; x < spline.x + spline.nodes - 1; x++, y++)
+        area += (x[1] - x[0]) * (y[0] + 4 * itr_spline_at(&spline, (x[0] + x[1]) / 2) + y[1]) / 6;
+    for (const double *x = spline.x; x < spline.x + spline.nodes - 1; x++) {
+        itr_piece piece = itr_piece_between(fmax(x[0], band.lower), fmin(x[1], band.upper));
+        if (piece.lower >= piece.upper)
+            continue;
+        for (int i = 0; i < ITR_PIECE_NODES; i++)
+            piece.value[i] = 2 * decays / area * itr_spline_at(&spline, piece.energy[i]);
+        itr_integrator_add(band.integrator, &piece);
+    }
+}
+
+void itr_add_two_photon(itr_population ions, itr_passband band)
+{
+    int count;
+    const itr_yield *yields = itr_yields_of(ions.z, &count);
+    for (const itr_yield *yield = yields; yield < yields + count; yield++) {
+        double decays = yield->name == ITR_TWO_PHOTON ? total_of(yield, ions) : 0;
+        if (decays > 0)
+            add_pairs(yield, decays, band);
+    }
+}

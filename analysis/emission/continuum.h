@@ -1,0 +1,29 @@
+/** Continua, in photons/s, of ions at a set of electron temperatures. */
+#ifndef ITR_ANALYSIS_EMISSION_CONTINUUM_H
+#define ITR_ANALYSIS_EMISSION_CONTINUUM_H
+
+#include "analysis/emission/bins.h"
+#include "atomic/emission_table.h"
+
+/** The ions of one element. For free-free emission, which knows only charges, of any mixture. */
+typedef struct {
+    int z, nodes;
+    const double *kt; /* [node], keV, rising */
+    double *measure;  /* [node][z + 1]: electron density times the number of ions, cm^-3 */
+} itr_population;
+
+/** Where continua go. */
+typedef struct {
+    itr_integrator *integrator;
+    double lower, upper; /* keV */
+    double folds;        /* a tail is followed for this many kT */
+} itr_passband;
+
+/** As far as double precision goes. */
+#define ITR_ALL_FOLDS 600.0
+
+void itr_add_recombination(itr_population ions, itr_passband band);
+void itr_add_free_free(itr_population ions, itr_passband band);
+void itr_add_two_photon(itr_population ions, itr_passband band);
+
+#endif

@@ -1,0 +1,237 @@
+#include "analysis/export/particles.h"
+
+#include "core/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_PARTICLES = 1 << 28, EXTRA_FIELDS = 64, METADATA_BYTES = 1 << 20 };
+
+/* Multiples of these, the first two inverse powers of the plastic number, fill a square evenly. */
+static const double irrational[] = {0.7548776662466927, 0.5698402909980532};
+#define GOLDEN 0.6180339887498949
+
+bool itr_export_takes(const itr_export *what, const itr_result_dataset *dataset)
+{
+    const char *slash = strrchr(dataset->name, '/');
+    int z = slash ? itr_element_find(slash + 1) : 0;
+    return z == 0 || what->elements & ITR_ELEMENT(z);
+}
+
+/* Give a copy the angles that its tracer lacks. Copies are evenly spread, and each tracer's start
+ * somewhere else. */
+static void revolve(const itr_particles_file *out, size_t particle, itr_coordinates *space,
+                    double native[3])
+{
+    size_t tracer = particle / out->copies, copy = particle % out->copies;
+    double along = ((double)copy + fmod((double)tracer * irrational[0], 1)) / (double)out->copies;
+    space->dimensions = 3;
+    if (space->shape == ITR_RING) {
+        native[space->azimuth] = 2 * G_PI * along;
+    } else {
+        native[space->colatitude] = acos(1 - 2 * along);
+        native[space->azimuth] =
+            2 * G_PI * ((double)copy * GOLDEN + (double)tracer * irrational[1]);
+    }
+}
+
+typedef struct {
+    double *along[3]; /* [axis][tracer]; NULL for an axis that the result lacks */
+} vectors;
+
+static void vectors_clear(vectors *each)
+{
+    for (int a = 0; a < 3; a++)
+        g_free(each->along[a]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vectors, vectors_clear)
+
+static itr_status place(itr_particles_file *out, itr_error *err)
+{
+    g_auto(vectors) places = {0}, motions = {0};
+    ITR_TRY(itr_result_read_vector(out->what->result, "position", places.along, err));
+    ITR_TRY(itr_result_read_vector(out->what->result, "velocity", motions.along, err));
+    out->position = g_new(double, 3 * out->count);
+    out->velocity = motions.along[0] ? g_new(double, 3 * out->count) : NULL;
+    for (size_t p = 0; p < out->count; p++) {
+        double native[3], components[3];
+        size_t row = out->row[p / out->copies];
+        for (int a = 0; a < 3; a++) {
+            native[a] = places.along[a] ? places.along[a][row] : 0;
+            components[a] = motions.along[a] ? motions.along[a][row] : 0;
+        }
+        itr_coordinates space = out->coordinates;
+        if (out->copies > 1)
+            revolve(out, p, &space, native);
+        itr_to_cartesian(&space, native, out->position + 3 * p);
+        if (out->velocity)
+            itr_vector_to_cartesian(&space, native, components, out->velocity + 3 * p);
+    }
+    return ITR_OK;
+}
+
+static itr_status count_particles(itr_particles_file *out, size_t wanted, itr_error *err)
+{
+    const itr_result *result = out->what->result;
+    int axes = itr_result_axes(result, "position");
+    if (axes == 0)
+        return itr_fail(err, "%s: has no tracer positions, which particles need; a .csv needs none",
+                        result->path);
+    ITR_TRY(itr_error_in(result->path,
+                         itr_coordinates_of(&result->geometry, axes, &out->coordinates, err), err));
+    out->row = g_new0(size_t, result->tracers);
+    for (size_t t = 0; t < result->tracers; t++)
+        if (out->what->chosen[t])
+            out->row[out->tracers++] = t;
+    bool round = out->coordinates.shape == ITR_RING || out->coordinates.shape == ITR_SHELL;
+    if (!round && out->what->copies > 1)
+        return itr_misuse(err, "%s: is neither axisymmetric nor spherical, so it takes no copies",
+                          result->path);
+    out->copies = !round              ? 1
+                  : out->what->copies ? (size_t)out->what->copies
+                  : wanted            ? MAX(wanted / MAX(out->tracers, 1), 2)
+                                      : 1;
+    out->count = out->tracers * out->copies;
+    if (out->count > MOST_PARTICLES)
+        return itr_fail(err, "%zu particles are more than the limit of %d", out->count,
+                        MOST_PARTICLES);
+    return ITR_OK;
+}
+
+/* HDF5 1.10 crashes at exit if a full disk has kept it from closing a file. */
+static itr_status check_room(const itr_particles_file *out, const char *draft, itr_error *err)
+{
+    const itr_result *result = out->what->result;
+    size_t bytes = EXTRA_FIELDS * sizeof(float);
+    for (const itr_result_dataset *d = result->datasets;
+         d < result->datasets + result->dataset_count; d++)
+        if (itr_export_takes(out->what, d))
+            bytes += itr_value_bytes(d->type) * (size_t)(d->columns + 1);
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return itr_fail_to_write(out->path, err);
+    int failure = posix_fallocate(descriptor, 0, (off_t)(METADATA_BYTES + bytes * out->count));
+    close(descriptor);
+    errno = failure;
+    return failure ? itr_fail_to_write(out->path, err) : ITR_OK;
+}
+
+itr_status itr_particles_open(itr_particles_file *out, const itr_export *what,
+                              itr_particles_layout layout, const char *path, itr_error *err)
+{
+    *out = (itr_particles_file){.what = what, .path = path, .per_group = layout.per_group};
+    g_autofree char *draft = itr_file_draft(path);
+    ITR_TRY(count_particles(out, layout.wanted, err));
+    ITR_TRY(check_room(out, draft, err));
+    ITR_TRY(place(out, err));
+    out->file = itr_h5_create(draft, H5P_DEFAULT);
+    if (out->file < 0)
+        return itr_h5_fail(err, path, "cannot be written");
+    size_t groups = (out->count - 1) / out->per_group + 1;
+    out->groups = g_new(itr_h5, groups);
+    for (size_t g = 0; g < groups; g++) {
+        g_autofree char *name = groups > 1 ? g_strdup_printf("part%zu", g) : g_strdup(layout.group);
+        out->groups[g] = H5Gcreate2(out->file, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+        if (out->groups[g] < 0)
+            return itr_h5_fail(err, path, "cannot be written");
+        out->group_count++;
+    }
+    return ITR_OK;
+}
+
+static itr_status close_file(itr_particles_file *out, itr_status status, itr_error *err)
+{
+    while (out->group_count > 0)
+        itr_h5_close(out->groups[--out->group_count]);
+    itr_h5 file = out->file;
+    out->file = 0;
+    return itr_h5_finish(file, out->path, status, err);
+}
+
+itr_status itr_particles_commit(itr_particles_file *out, itr_error *err)
+{
+    ITR_TRY(close_file(out, ITR_OK, err));
+    return itr_file_commit(out->path, err);
+}
+
+void itr_particles_clear(itr_particles_file *out)
+{
+    close_file(out, ITR_FAILED, NULL);
+    if (out->path)
+        itr_file_discard(out->path);
+    g_free(out->groups);
+    g_free(out->row);
+    g_free(out->position);
+    g_free(out->velocity);
+}
+
+static inline void gather(const itr_particles_file *out, itr_field field, size_t bytes,
+                          char *packed)
+{
+    for (size_t t = 0, p = 0; t < out->tracers; t++)
+        for (size_t copy = 0; copy < out->copies; copy++, p++)
+            memcpy(packed + p * bytes,
+                   field.values + (field.of_particles ? p : out->row[t]) * field.stride, bytes);
+}
+
+itr_status itr_particles_put(itr_particles_file *out, itr_field field, itr_error *err)
+{
+    size_t bytes = itr_value_bytes(field.type) * (size_t)MAX(field.columns, 1);
+    g_autofree char *packed = g_malloc_n(out->count, bytes);
+    if (bytes == sizeof(float)) /* the usual size, as a constant */
+        gather(out, field, sizeof(float), packed);
+    else
+        gather(out, field, bytes, packed);
+    itr_h5 type = itr_h5_value_type(field.type);
+    for (size_t g = 0; g < out->group_count; g++) {
+        const hsize_t size[] = {itr_particles_in_group(out, g), (hsize_t)field.columns};
+        g_auto(itr_h5) space = H5Screate_simple(field.columns ? 2 : 1, size, NULL);
+        g_auto(itr_h5) dataset = H5Dcreate2(out->groups[g], field.name, type, space, H5P_DEFAULT,
+                                            H5P_DEFAULT, H5P_DEFAULT);
+        if (dataset < 0 || !itr_h5_put_text(dataset, "units", field.units) ||
+            H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                     packed + g * out->per_group * bytes) < 0)
+            return itr_h5_fail(err, out->path, "cannot be written");
+    }
+    return ITR_OK;
+}
+
+static itr_status visit_dataset(itr_particles_file *out, const itr_result_dataset *dataset,
+                                itr_column_visitor visit, void *context, itr_error *err)
+{
+    const itr_result *result = out->what->result;
+    itr_field field = {.units = dataset->units, .type = dataset->type};
+    bool mass = g_str_equal(dataset->name, "mass");
+    if (mass)
+        field.type = ITR_FLOAT64;
+    size_t bytes = itr_value_bytes(field.type);
+    field.stride = bytes * (size_t)MAX(dataset->columns, 1);
+    g_autofree void *rows = g_malloc_n(result->tracers, field.stride);
+    ITR_TRY(mass ? itr_result_read(result, dataset, 0, rows, err)
+                 : itr_result_read_rows(result, dataset, 0, result->tracers, rows, err));
+    for (size_t t = 0; mass && t < result->tracers; t++)
+        ((double *)rows)[t] /= (double)out->copies;
+    for (int c = 0; c < MAX(dataset->columns, 1); c++) {
+        g_autofree char *name =
+            dataset->columns ? g_strdup_printf("%s_%d", dataset->name, c) : g_strdup(dataset->name);
+        field.name = g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+        field.values = (char *)rows + (size_t)c * bytes;
+        ITR_TRY(visit(out, dataset, c, field, context, err));
+    }
+    return ITR_OK;
+}
+
+itr_status itr_particles_visit(itr_particles_file *out, itr_column_visitor visit, void *context,
+                               itr_error *err)
+{
+    const itr_result *result = out->what->result;
+    for (const itr_result_dataset *d = result->datasets;
+         d < result->datasets + result->dataset_count; d++)
+        if (itr_export_takes(out->what, d) && !g_str_equal(d->name, "position") &&
+            !g_str_equal(d->name, "velocity"))
+            ITR_TRY(visit_dataset(out, d, visit, context, err));
+    return ITR_OK;
+}

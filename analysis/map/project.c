@@ -1,0 +1,183 @@
+/* Maps and profiles whose pixels are sums over tracers. */
+#include "analysis/map/methods.h"
+#include "analysis/map/revolve.h"
+#include "analysis/view/view.h"
+
+#include <math.h>
+
+enum { EDGE_PIXELS = 4, PIXELS_PER_RING = 4, FEWEST_SHELLS = 8 };
+
+/* A pixel is blank where the kernels over it add up to less than this share of one's peak. That
+ * trims their faint and ragged rims: less for sums, which lose what is trimmed. */
+#define LEAST_COVER_OF_MEANS 0.15
+#define LEAST_COVER_OF_SUMS 0.02
+
+/* `area` is that which each sum was taken over, in cm^2. */
+static void resolve(const itr_sums *sums, double area, const itr_map_tracers *tracers,
+                    itr_image *image)
+{
+    image->value = g_new(double, itr_image_size(image));
+    image->grey = tracers->grey && tracers->divisor ? g_new(bool, itr_image_size(image)) : NULL;
+    double least = image->axes == 1
+                       ? 0
+                       : area * (tracers->divisor ? LEAST_COVER_OF_MEANS : LEAST_COVER_OF_SUMS);
+    for (size_t p = 0; p < itr_image_size(image); p++) {
+        double value =
+            sums[p][ITR_SUM_VALUE] / (tracers->divisor ? sums[p][ITR_SUM_DIVISOR] : area);
+        bool covered = sums[p][ITR_SUM_COVER] > least;
+        bool counted = !tracers->divisor || sums[p][ITR_SUM_COUNTED_COVER] > least;
+        image->value[p] = covered && counted && isfinite(value) ? value : NAN;
+        if (image->grey)
+            image->grey[p] = covered && isnan(image->value[p]) && image->axes == 2;
+    }
+}
+
+static itr_status frame_profile(const itr_view *view, const char *name, double farthest, int bins,
+                                itr_image *image, itr_error *err)
+{
+    itr_extent box = {.upper = {farthest > 0 ? farthest : 1}};
+    ITR_TRY(itr_view_zoom(view, 1, &box, err));
+    image->axes = 1;
+    image->axis[0] = (itr_image_axis){name, bins, fmax(box.lower[0], 0), box.upper[0]};
+    image->axis[1].pixels = 1;
+    return ITR_OK;
+}
+
+static ptrdiff_t bin_of(itr_image_axis axis, double radius)
+{
+    double along = (radius - axis.lower) / itr_axis_step(axis);
+    return along >= 0 && radius <= axis.upper ? MIN((ptrdiff_t)along, axis.pixels - 1) : -1;
+}
+
+static bool holds(itr_deposit_grid grid, itr_extent box)
+{
+    return grid.left < box.lower[0] && grid.left + grid.columns * grid.cell > box.upper[0] &&
+           grid.bottom < box.lower[1] && grid.bottom + grid.rows * grid.cell > box.upper[1];
+}
+
+/* Sums over pixels miss the trimmed rims, and some of what lies very near an axis. */
+static void restore_total(const itr_map_tracers *tracers, double area, itr_image *image)
+{
+    double given = 0, held = 0;
+    for (size_t t = 0; t < tracers->count; t++)
+        given += tracers->value[t];
+    for (size_t p = 0; p < itr_image_size(image); p++)
+        held += isnan(image->value[p]) ? 0 : image->value[p] * area;
+    for (size_t p = 0; held > 0 && p < itr_image_size(image); p++)
+        image->value[p] *= given / held;
+}
+
+static itr_sums *look(const itr_view *view, itr_deposit_grid grid, const itr_map_tracers *tracers,
+                      const itr_smoothing *smoothing)
+{
+    return tracers->axes == 3
+               ? itr_deposit_grid_spread(grid, tracers, smoothing->radii, smoothing->order)
+               : itr_revolve(grid, tracers, smoothing, view->basis[1][ITR_Z]);
+}
+
+/* The mean over each ring of a map around the centre, blank pixels included. */
+static void average_rings(const itr_view *view, const itr_map_tracers *tracers,
+                          const itr_smoothing *smoothing, itr_image *image)
+{
+    itr_image_axis axis = image->axis[0];
+    int across = MAX(view->request->pixels, 2 * PIXELS_PER_RING * axis.pixels);
+    itr_deposit_grid grid = {across, across, -axis.upper, -axis.upper, 2 * axis.upper / across,
+                             false};
+    g_autofree itr_sums *pixels = look(view, grid, tracers, smoothing);
+    g_autofree itr_sums *rings = g_new0(itr_sums, axis.pixels);
+    g_autofree double *counts = g_new0(double, axis.pixels);
+    for (int row = 0; row < across; row++)
+        for (int column = 0; column < across; column++) {
+            double radius = hypot(row + 0.5 - across / 2.0, column + 0.5 - across / 2.0);
+            ptrdiff_t ring = bin_of(axis, radius * grid.cell);
+            if (ring >= 0) {
+                rings[ring] += pixels[(size_t)row * (size_t)across + (size_t)column];
+                counts[ring]++;
+            }
+        }
+    for (int ring = 0; ring < axis.pixels; ring++)
+        rings[ring] /= fmax(counts[ring], 1);
+    resolve(rings, grid.cell * grid.cell, tracers, image);
+}
+
+/* Leave room for the discs that pixels widen. */
+static void widen(itr_extent *box, int pixels)
+{
+    double longest = fmax(box->upper[0] - box->lower[0], box->upper[1] - box->lower[1]);
+    double farthest = fmax(fabs(box->upper[0]), fabs(box->upper[1]));
+    double margin = longest > 1e-6 * farthest
+                        ? longest * fmax(0.01, EDGE_PIXELS / (pixels - 2.0 * EDGE_PIXELS))
+                        : fmax(farthest, 1);
+    for (int a = 0; a < 2; a++) {
+        box->lower[a] -= margin;
+        box->upper[a] += margin;
+    }
+}
+
+/* A turned tracer's distance from the centre, in its first `axes` coordinates. */
+static double radius_of(const itr_map_tracers *tracers, int axes, size_t t)
+{
+    double square = 0;
+    for (int a = 0; a < MIN(axes, tracers->axes); a++)
+        square += tracers->position[a][t] * tracers->position[a][t];
+    return sqrt(square);
+}
+
+static double farthest_of(const itr_map_tracers *tracers, int axes, const float *radii)
+{
+    double farthest = 0;
+    for (size_t t = 0; t < tracers->count; t++)
+        farthest = fmax(farthest, radius_of(tracers, axes, t) + (radii ? radii[t] : 0));
+    return farthest;
+}
+
+itr_status itr_map_project(const itr_result *result, const itr_map_request *request,
+                           itr_map_tracers *tracers, itr_image *image, itr_error *err)
+{
+    itr_view view;
+    g_auto(itr_smoothing) smoothing = {0};
+    ITR_TRY(itr_view_open(result, request, tracers->axes, false, &view, err));
+    itr_view_turn(&view, tracers);
+    itr_smoothing_find(tracers, request->smoothing, &smoothing);
+    image->projected = true;
+    if (request->profile) {
+        itr_view_describe(&view, image);
+        ITR_TRY(frame_profile(&view, "projected radius", farthest_of(tracers, 2, smoothing.radii),
+                              MAX(request->pixels / (2 * PIXELS_PER_RING), FEWEST_SHELLS), image,
+                              err));
+        average_rings(&view, tracers, &smoothing, image);
+        return ITR_OK;
+    }
+    itr_extent filled = itr_view_extent(&view, tracers, smoothing.radii), box = filled;
+    widen(&box, request->pixels);
+    ITR_TRY(itr_view_frame(&view, box, image, err));
+    const itr_image_axis *axis = image->axis;
+    itr_deposit_grid grid = {axis[0].pixels, axis[1].pixels,         axis[0].lower,
+                             axis[1].lower,  itr_axis_step(axis[0]), false};
+    g_autofree itr_sums *pixels = look(&view, grid, tracers, &smoothing);
+    resolve(pixels, grid.cell * grid.cell, tracers, image);
+    if (!tracers->divisor && holds(grid, filled))
+        restore_total(tracers, grid.cell * grid.cell, image);
+    return ITR_OK;
+}
+
+itr_status itr_map_shells(const itr_result *result, const itr_map_request *request,
+                          itr_map_tracers *tracers, itr_image *image, itr_error *err)
+{
+    itr_view view;
+    ITR_TRY(itr_view_open(result, request, tracers->axes, true, &view, err));
+    itr_view_turn(&view, tracers);
+    /* Shells about as thick as the tracers are apart are seldom empty. */
+    double across = pow((double)tracers->count, 1.0 / tracers->axes);
+    int bins = (int)fmin(fmax(across / 2, FEWEST_SHELLS), request->pixels);
+    ITR_TRY(frame_profile(&view, "r", farthest_of(tracers, 3, NULL), bins, image, err));
+    g_autofree itr_sums *shells = g_new0(itr_sums, bins);
+    for (size_t t = 0; t < tracers->count; t++) {
+        ptrdiff_t shell = bin_of(image->axis[0], radius_of(tracers, 3, t));
+        if (shell >= 0)
+            itr_sums_add(&shells[shell], tracers, t, 1);
+    }
+    image->binned = true;
+    resolve(shells, 0, tracers, image);
+    return ITR_OK;
+}

@@ -1,0 +1,38 @@
+/** Which tracers an observer takes in, and how they move along the line of sight. */
+#ifndef ITR_ANALYSIS_SPECTRUM_MOTION_H
+#define ITR_ANALYSIS_SPECTRUM_MOTION_H
+
+#include "analysis/emission/plasma.h"
+#include "analysis/view/request.h"
+
+/** Speeds are toward the observer, over that of light. */
+typedef struct {
+    float shift;   /* the mean */
+    float swing;   /* the parts of a ring or shell differ from that by up to this much */
+    float thermal; /* the Gaussian sigma of ions of 1 u */
+} itr_motion;
+
+/** `g_auto(itr_motions) motions = {0};` */
+typedef struct {
+    itr_motion *of; /* [emitter] */
+    bool shells;
+    itr_motion most; /* the largest size of each */
+    float least_thermal;
+} itr_motions;
+
+static inline void itr_motions_clear(itr_motions *motions)
+{
+    g_free(motions->of);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_motions, itr_motions_clear)
+
+/** Flag the rows that meet the request's selection and lie in its region. The caller frees *chosen
+ *  with g_free, even on failure. */
+itr_status itr_sight_choose(const itr_result *result, const itr_map_request *sight, bool **chosen,
+                            itr_error *err);
+
+/** Without a direction of projection, the gas is at rest. */
+itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,
+                            itr_motions *motions, itr_error *err);
+
+#endif

@@ -1,0 +1,368 @@
+#include "pipeline/reduce/reducer_set.h"
+
+#include "core/columns.h"
+#include "core/threads.h"
+#include "pipeline/reduce/records.h"
+#include "pipeline/reduce/shape.h"
+
+#include <omp.h>
+
+/* The floor of the built-in rate table, for runs in which no reducer has a table. */
+#define DEFAULT_LOWEST_TEMPERATURE_K 10.0
+
+enum { VECTOR_TRACERS = ITR_EFFORT_SLOTS, SLICES_PER_THREAD = 8, EMITS_PER_TURN = 16 };
+
+typedef struct {
+    const itr_reducer *reducer;
+    itr_reducer_setup *setup;
+    void *self;
+    itr_reducer_shape shape;
+    int first_dataset;
+    itr_region states;   /* [slot] */
+    size_t stored_bytes; /* of a state while it is in another layout, or 0 */
+    itr_tally **tallies; /* [thread][tally] */
+} worker;
+
+struct itr_reducer_set {
+    const itr_reducer_setup *setup;
+    int threads;
+    itr_columns columns;
+    itr_sample_repair repair;
+    itr_records *records;
+    worker *workers;
+    int worker_count;
+};
+
+static void dismiss(const worker *each)
+{
+    if (each->reducer->free)
+        each->reducer->free(each->self);
+}
+
+static itr_status hire(itr_reducer_set *reducer_set, const itr_reducer *reducer, const char *layout,
+                       itr_error *err)
+{
+    g_autofree itr_reducer_setup *setup = g_memdup2(reducer_set->setup, sizeof *setup);
+    setup->layout = *layout ? layout : NULL;
+    worker hired = {.reducer = reducer};
+    ITR_TRY(reducer->create(setup, &hired.self, &hired.shape, err));
+    if (itr_shape_check(reducer, &hired.shape, itr_reducer_set_schema(reducer_set), err) !=
+        ITR_OK) {
+        dismiss(&hired);
+        g_autofree char *who = g_strconcat("the reducer ", reducer->name, NULL);
+        return itr_error_in(who, ITR_FAILED, err);
+    }
+    hired.setup = g_steal_pointer(&setup);
+    hired.first_dataset = itr_records_add(reducer_set->records, &hired.shape);
+    hired.tallies = g_new(itr_tally *, reducer_set->threads);
+    for (int thread = 0; thread < reducer_set->threads; thread++)
+        hired.tallies[thread] = g_new0(itr_tally, hired.shape.tally_count + 1); /* never NULL */
+    reducer_set->repair.lowest_temperature =
+        MAX(reducer_set->repair.lowest_temperature, (float)hired.shape.lowest_temperature);
+    reducer_set->workers = g_renew(worker, reducer_set->workers, reducer_set->worker_count + 1);
+    reducer_set->workers[reducer_set->worker_count++] = hired;
+    return ITR_OK;
+}
+
+itr_status itr_reducer_set_create(const itr_reducer *const *reducers,
+                                  const itr_reducer_setup *setup, char *const *layouts,
+                                  itr_reducer_set **out, itr_error *err)
+{
+    itr_reducer_set *reducer_set = g_new(itr_reducer_set, 1);
+    *reducer_set = (itr_reducer_set){.setup = setup,
+                                     .threads = setup->threads,
+                                     .columns = itr_columns_of(&setup->fields),
+                                     .records = itr_records_create(&setup->fields)};
+    const itr_attribute composition = {"mass_fractions", setup->composition};
+    if (setup->composition)
+        itr_records_add(reducer_set->records,
+                        &(itr_reducer_shape){.attributes = &composition, .attribute_count = 1});
+    itr_status status = ITR_OK;
+    for (int r = 0; reducers[r] && status == ITR_OK; r++)
+        status = hire(reducer_set, reducers[r], layouts ? layouts[r] : "", err);
+    if (reducer_set->repair.lowest_temperature == 0)
+        reducer_set->repair.lowest_temperature = DEFAULT_LOWEST_TEMPERATURE_K;
+    if (status != ITR_OK)
+        g_clear_pointer(&reducer_set, itr_reducer_set_free);
+    *out = reducer_set;
+    return status;
+}
+
+void itr_reducer_set_free(itr_reducer_set *reducer_set)
+{
+    if (!reducer_set)
+        return;
+    itr_reducer_set_reset(reducer_set);
+    for (int w = 0; w < reducer_set->worker_count; w++) {
+        worker *each = &reducer_set->workers[w];
+        dismiss(each);
+        g_free(each->setup);
+        for (int thread = 0; thread < reducer_set->threads; thread++)
+            g_free(each->tallies[thread]);
+        g_free((void *)each->tallies);
+    }
+    g_free(reducer_set->workers);
+    itr_records_free(reducer_set->records);
+    g_free(reducer_set);
+}
+
+const itr_reducer_setup *itr_reducer_set_setup(const itr_reducer_set *reducer_set)
+{
+    return reducer_set->setup;
+}
+
+void itr_reducer_set_renew_settings(itr_reducer_set *reducer_set)
+{
+    for (int w = 0; w < reducer_set->worker_count; w++)
+        reducer_set->workers[w].setup->settings = reducer_set->setup->settings;
+}
+
+const itr_reducer_shape *itr_reducer_set_shape(const itr_reducer_set *reducer_set, int index,
+                                               const char **name)
+{
+    if (index >= reducer_set->worker_count)
+        return NULL;
+    *name = reducer_set->workers[index].reducer->name;
+    return &reducer_set->workers[index].shape;
+}
+
+void itr_reducer_set_reset(itr_reducer_set *reducer_set)
+{
+    for (int w = 0; w < reducer_set->worker_count; w++)
+        itr_region_clear(&reducer_set->workers[w].states);
+    itr_sample_repair_clear(&reducer_set->repair);
+}
+
+void itr_reducer_set_list_arrays(const itr_reducer_set *reducer_set, GArray *arrays)
+{
+    itr_sample_repair_list_arrays(&reducer_set->repair, arrays);
+    for (const worker *each = reducer_set->workers;
+         each < reducer_set->workers + reducer_set->worker_count; each++) {
+        size_t bytes = each->stored_bytes ? each->stored_bytes : each->shape.state_bytes;
+        g_array_append_vals(arrays, &(itr_tracer_array){each->states.bytes, bytes}, 1);
+    }
+}
+
+itr_status itr_reducer_set_expect(itr_reducer_set *reducer_set, int index, const char *layout,
+                                  itr_error *err)
+{
+    worker *each = &reducer_set->workers[index];
+    if (!each->shape.layout || strcmp(layout, each->shape.layout) == 0)
+        return ITR_OK;
+    if (!each->reducer->expect)
+        return itr_fail(err, "has the states of %s as %s, but this run has them as %s",
+                        each->reducer->name, layout, each->shape.layout);
+    return each->reducer->expect(each->self, layout, &each->stored_bytes, err);
+}
+
+/* In place: from the front if states shrink, and from the back if they grow. */
+static void convert_states(worker *each, size_t tracers)
+{
+    size_t from = each->stored_bytes, to = each->shape.state_bytes;
+    char *states = each->states.bytes;
+    g_autofree char *stored = g_malloc(from);
+    for (size_t i = 0; i < tracers; i++) {
+        size_t slot = to > from ? tracers - 1 - i : i;
+        memcpy(stored, states + slot * from, from);
+        each->reducer->convert(each->self, stored, states + slot * to);
+    }
+    if (from > to)
+        memset(states + tracers * to, 0, tracers * (from - to));
+    each->stored_bytes = 0;
+}
+
+void itr_reducer_set_convert(itr_reducer_set *reducer_set)
+{
+    for (int w = 0; w < reducer_set->worker_count; w++)
+        if (reducer_set->workers[w].stored_bytes)
+            convert_states(&reducer_set->workers[w], reducer_set->repair.tracers);
+}
+
+static void *state_of(const worker *each, size_t slot)
+{
+    size_t bytes = each->shape.state_bytes;
+    return bytes ? (char *)each->states.bytes + slot * bytes : NULL;
+}
+
+typedef struct {
+    itr_reducer_set *reducer_set;
+    const itr_block *block;
+    itr_exchange *exchange;
+    float *effort;
+} reduction;
+
+/* A slice stays in cache from its repair through all the reducers. */
+static itr_status reduce_slice(const void *job, int thread, size_t first, size_t count,
+                               itr_error *err)
+{
+    const reduction *work = job;
+    itr_reducer_set *reducer_set = work->reducer_set;
+    if (thread == 0)
+        itr_exchange_poke(work->exchange);
+    double started = work->effort ? omp_get_wtime() : 0;
+    itr_block slice = itr_block_slice(work->block, &reducer_set->columns, first, count);
+    itr_sample_repair_enter(&reducer_set->repair, &slice, first);
+    for (int w = 0; w < reducer_set->worker_count; w++) {
+        const worker *each = &reducer_set->workers[w];
+        if (each->reducer->reduce)
+            ITR_TRY(each->reducer->reduce(each->self, thread, &slice, state_of(each, first), err));
+    }
+    if (work->effort) {
+        float seconds = (float)(omp_get_wtime() - started) / (float)count;
+        for (size_t slot = first; slot < first + count; slot += ITR_EFFORT_SLOTS)
+            work->effort[slot / ITR_EFFORT_SLOTS] += seconds;
+    }
+    return ITR_OK;
+}
+
+itr_status itr_reducer_set_make_room(itr_reducer_set *reducer_set, const itr_block *block,
+                                     itr_error *err)
+{
+    for (int w = 0; w < reducer_set->worker_count; w++) {
+        worker *each = &reducer_set->workers[w];
+        size_t bytes = block->tracers * MAX(each->shape.state_bytes, each->stored_bytes);
+        if (!itr_region_try_reserve(&each->states, bytes))
+            return itr_fail(err, "out of memory: %zu tracers need %.3g GB for %s; use more nodes",
+                            block->tracers, (double)bytes / 1e9, each->reducer->name);
+    }
+    itr_sample_repair_grow(&reducer_set->repair, block);
+    return ITR_OK;
+}
+
+itr_status itr_reducer_set_reduce(itr_reducer_set *reducer_set, const itr_block *block,
+                                  itr_exchange *exchange, float *effort, itr_error *err)
+{
+    ITR_TRY(itr_reducer_set_make_room(reducer_set, block, err));
+    size_t vectors =
+        block->tracers / VECTOR_TRACERS / SLICES_PER_THREAD / (size_t)reducer_set->threads;
+    size_t slice = CLAMP(vectors * VECTOR_TRACERS, VECTOR_TRACERS, ITR_SAMPLE_REPAIR_MAX_SLICE);
+    const worker *end = reducer_set->workers + reducer_set->worker_count;
+    for (const worker *each = reducer_set->workers; each < end; each++)
+        if (each->reducer->open_block)
+            ITR_TRY(each->reducer->open_block(each->self, block, each->states.bytes, err));
+    ITR_TRY(itr_share_out(reducer_set->threads, reduce_slice,
+                          &(reduction){reducer_set, block, exchange, effort}, block->tracers, slice,
+                          err));
+    for (const worker *each = reducer_set->workers; each < end; each++)
+        if (each->reducer->close_block)
+            ITR_TRY(each->reducer->close_block(each->self, err));
+    return ITR_OK;
+}
+
+itr_status itr_reducer_set_recall(itr_reducer_set *reducer_set, bool last, itr_error *err)
+{
+    for (const worker *each = reducer_set->workers;
+         each < reducer_set->workers + reducer_set->worker_count; each++)
+        if (each->reducer->recall)
+            ITR_TRY(each->reducer->recall(each->self, last, each->tallies[0], err));
+    return ITR_OK;
+}
+
+itr_sample_repair_counts *itr_reducer_set_counts(itr_reducer_set *reducer_set)
+{
+    return &reducer_set->repair.counts;
+}
+
+const itr_result_schema *itr_reducer_set_schema(const itr_reducer_set *reducer_set)
+{
+    return itr_records_schema(reducer_set->records);
+}
+
+typedef struct {
+    itr_reducer_set *reducer_set;
+    const itr_block *block;
+    const itr_tag_slot *tracers;
+    bool final;
+    int datasets; /* later ones may be left out */
+    char *records;
+} emission;
+
+static itr_status emit_some(const void *job, int thread, size_t first, size_t count, itr_error *err)
+{
+    const emission *work = job;
+    itr_reducer_set *reducer_set = work->reducer_set;
+    const itr_result_schema *schema = itr_reducer_set_schema(reducer_set);
+    void *row[schema->dataset_count];
+    for (size_t i = first; i < first + count; i++) {
+        size_t slot = work->tracers[i].slot;
+        for (int d = 0; d < schema->dataset_count; d++)
+            row[d] = work->records + i * schema->record_bytes + schema->offsets[d];
+        itr_records_begin(work->block, &reducer_set->repair, slot, row);
+        for (int w = 0; w < reducer_set->worker_count; w++) {
+            const worker *each = &reducer_set->workers[w];
+            if (each->reducer->emit && each->first_dataset < work->datasets)
+                ITR_TRY(each->reducer->emit(each->self, thread, state_of(each, slot),
+                                            row + each->first_dataset,
+                                            work->final ? each->tallies[thread] : NULL, err));
+        }
+    }
+    return ITR_OK;
+}
+
+itr_status itr_reducer_set_emit(itr_reducer_set *reducer_set, const itr_block *block,
+                                const itr_tag_slot *tracers, size_t count, bool final,
+                                char *records, itr_error *err)
+{
+    return itr_share_out(reducer_set->threads, emit_some,
+                         &(emission){reducer_set, block, tracers, final, INT_MAX, records}, count,
+                         EMITS_PER_TURN, err);
+}
+
+itr_status itr_reducer_set_peek(itr_reducer_set *reducer_set, const itr_block *block,
+                                const itr_tag_slot *tracers, size_t count, int datasets,
+                                char *records, itr_error *err)
+{
+    return itr_share_out(reducer_set->threads, emit_some,
+                         &(emission){reducer_set, block, tracers, false, datasets, records}, count,
+                         EMITS_PER_TURN, err);
+}
+
+itr_status itr_reducer_set_written(const itr_reducer_set *reducer_set, const char *path, bool final,
+                                   itr_error *err)
+{
+    for (const worker *each = reducer_set->workers;
+         each < reducer_set->workers + reducer_set->worker_count; each++)
+        if (each->reducer->written)
+            ITR_TRY(each->reducer->written(each->self, path, final, err));
+    return ITR_OK;
+}
+
+static void merge(itr_tally *into, const itr_tally *part)
+{
+    if (part->count == 0)
+        return;
+    into->least = into->count == 0 ? part->least : MIN(into->least, part->least);
+    into->most = into->count == 0 ? part->most : MAX(into->most, part->most);
+    into->sum += part->sum;
+    into->count += part->count;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature */
+static void merge_ranks(void *parts, void *into, int *count, MPI_Datatype *type G_GNUC_UNUSED)
+{
+    for (int t = 0; t < *count; t++)
+        merge((itr_tally *)into + t, (const itr_tally *)parts + t);
+}
+
+void itr_reducer_set_summarize(const itr_reducer_set *reducer_set, itr_team team,
+                               itr_report *report)
+{
+    itr_sample_repair_summarize(&reducer_set->repair, team, report);
+    MPI_Datatype tally_type;
+    MPI_Type_contiguous(sizeof(itr_tally), MPI_BYTE, &tally_type);
+    MPI_Type_commit(&tally_type);
+    MPI_Op merging;
+    MPI_Op_create(merge_ranks, true, &merging);
+    for (int w = 0; w < reducer_set->worker_count; w++) {
+        const worker *each = &reducer_set->workers[w];
+        g_autofree itr_tally *total = g_new0(itr_tally, each->shape.tally_count);
+        for (int thread = 0; thread < reducer_set->threads; thread++)
+            for (int t = 0; t < each->shape.tally_count; t++)
+                merge(&total[t], &each->tallies[thread][t]);
+        itr_team_reduce(team, total, each->shape.tally_count, tally_type, merging);
+        if (each->reducer->summarize)
+            each->reducer->summarize(each->self, total, report);
+    }
+    MPI_Op_free(&merging);
+    MPI_Type_free(&tally_type);
+}

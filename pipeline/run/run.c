@@ -1,0 +1,314 @@
+#include "pipeline/run/run.h"
+
+#include "core/files.h"
+#include "core/report.h"
+#include "core/settings.h"
+#include "core/text.h"
+#include "mapper/follow.h"
+#include "mapper/schedule.h"
+#include "mapper/stream/listener.h"
+#include "pipeline/balance/balance.h"
+#include "pipeline/checkpoint/checkpoints.h"
+#include "pipeline/checkpoint/identity.h"
+#include "pipeline/loop/loop.h"
+#include "pipeline/loop/steering.h"
+#include "pipeline/run/resources.h"
+#include "reducers/ionization/initial.h"
+#include "reducers/loader.h"
+#include "reducers/table.h"
+
+#include <inttypes.h>
+#include <iontrace/version.h>
+#include <string.h>
+
+#define REPEAT(command) "# To repeat it: iontrace " command " --config config.ini --out DIR"
+
+enum { SUMMARY_FORMAT_VERSION = 1, LONGEST_CONFIG_BYTES = 1 << 26 };
+
+const itr_setting **itr_run_settings(void)
+{
+    GPtrArray *tables = g_ptr_array_new();
+    g_ptr_array_add(tables, (void *)itr_input_settings);
+    g_ptr_array_add(tables, (void *)itr_tracer_setup_settings);
+    g_ptr_array_add(tables, (void *)itr_initial_settings);
+    for (const itr_reducer *const *reducer = itr_reducers; *reducer; reducer++)
+        if ((*reducer)->settings)
+            g_ptr_array_add(tables, (void *)(*reducer)->settings);
+    g_ptr_array_add(tables, (void *)itr_reducers_settings);
+    g_ptr_array_add(tables, (void *)itr_loader_settings);
+    g_ptr_array_add(tables, (void *)itr_resources_settings);
+    g_ptr_array_add(tables, (void *)itr_schedule_settings);
+    g_ptr_array_add(tables, (void *)itr_balance_settings);
+    g_ptr_array_add(tables, (void *)itr_steering_settings);
+    g_ptr_array_add(tables, (void *)itr_checkpoint_settings);
+    g_ptr_array_add(tables, (void *)itr_trigger_settings);
+    g_ptr_array_add(tables, (void *)itr_follow_settings);
+    g_ptr_array_add(tables, (void *)itr_listener_settings);
+    g_ptr_array_add(tables, NULL);
+    return (const itr_setting **)g_ptr_array_free(tables, FALSE);
+}
+
+typedef struct {
+    const itr_run_request *request;
+    itr_team team;
+    itr_report *report;
+    itr_meter meter;
+    itr_resources resources;
+    const itr_reducer **reducers;
+    itr_destination *destination;
+    itr_input *input;
+    itr_reducer_setup setup;
+    char **layouts; /* of the checkpoint's states */
+    itr_tracer_setup *tracer_setup;
+    itr_reducer_set *reducer_set;
+    itr_triggers *triggers;
+    itr_steering *steering;
+    itr_loop_totals totals;
+} run;
+
+static itr_status find_checkpoint(run *job, itr_error *err)
+{
+    g_autoptr(GKeyFile) head = NULL;
+    ITR_TRY(itr_checkpoints_peek(job->destination, job->request->settings, job->team, &head, err));
+    if (head)
+        job->layouts = itr_identity_layouts(head, job->reducers);
+    return ITR_OK;
+}
+
+static itr_status create_reducer_set(run *job, const itr_input_info *info, itr_error *err)
+{
+    job->setup = (itr_reducer_setup){.settings = job->request->settings,
+                                     .fields = info->fields,
+                                     .threads = job->resources.threads,
+                                     .placement = job->resources.placement,
+                                     .context = job->request->context};
+    ITR_TRY(itr_team_agree(
+        job->team,
+        itr_tracer_setup_create(&job->setup, &info->geometry, job->team, &job->tracer_setup, err),
+        err));
+    itr_status status =
+        itr_reducer_set_create(job->reducers, &job->setup, job->layouts, &job->reducer_set, err);
+    ITR_TRY(itr_team_agree(job->team, status, err));
+    if (job->destination)
+        ITR_TRY(itr_team_agree(job->team,
+                               itr_triggers_create(job->reducer_set, &job->triggers, err), err));
+    return itr_identity_agree(job->reducer_set, job->team, err);
+}
+
+/* A host may come hours later, so the reducers first check their settings on usual fields. */
+static itr_status await_host(run *job, itr_error *err)
+{
+    const itr_run_request *request = job->request;
+    bool all_rates = !*itr_settings_text(request->settings, "nei.rates");
+    const itr_input_info usual = {
+        .fields = {.history = {[ITR_TEMPERATURE] = true, [ITR_DENSITY] = true},
+                   .position_axes = 3,
+                   .velocity_axes = 3,
+                   .origin_axes = 3,
+                   .mass_fractions = all_rates ? ITR_ALL_ELEMENTS : 0},
+        .geometry.name = "cartesian"};
+    ITR_TRY(create_reducer_set(job, &usual, err));
+    g_clear_pointer(&job->triggers, itr_triggers_free);
+    g_clear_pointer(&job->reducer_set, itr_reducer_set_free);
+    g_clear_pointer(&job->tracer_setup, itr_tracer_setup_free);
+    if (job->team.rank == 0 && !request->quiet) {
+        printf("Waiting for a host with plugin.mode=insitu and insitu.listener=%s\n", request->out);
+        fflush(stdout);
+    }
+    return itr_input_open_with(&itr_listener_reader, (const char *[]){request->out, NULL},
+                               request->settings, job->team, job->report, &job->input, err);
+}
+
+/* The quickest checks come first. */
+static itr_status prepare(run *job, itr_error *err)
+{
+    const itr_run_request *request = job->request;
+    const itr_settings *settings = request->settings;
+    job->resources = itr_resources_choose(settings, job->team);
+    itr_earlier_result earlier = {request->force, request->resume};
+    if (request->in_memory_reducer) {
+        job->reducers = g_new0(const itr_reducer *, 2);
+        job->reducers[0] = request->in_memory_reducer;
+        job->resources.placement.device = ITR_ON_CPU;
+    } else {
+        ITR_TRY(itr_reducers_choose(settings, request->loaded, &job->reducers, err));
+        ITR_TRY(itr_destination_open(request->out, earlier, job->team, &job->destination, err));
+        ITR_TRY(find_checkpoint(job, err));
+        ITR_TRY(itr_steering_open(request, job->team, &job->steering, err));
+    }
+    const itr_reader *reader = request->follow ? &itr_follow_reader : NULL;
+    ITR_TRY(request->inputs ? itr_input_open_with(reader, request->inputs, settings, job->team,
+                                                  job->report, &job->input, err)
+                            : await_host(job, err));
+    itr_input_use_threads(job->input, job->resources.threads);
+    ITR_TRY(itr_input_check_frames(job->input, "--every",
+                                   itr_settings_integer(settings, "output.every"), err));
+    return create_reducer_set(job, itr_input_describe(job->input), err);
+}
+
+/* Collective. Returns the number of samples. */
+static int64_t summarize_tracers(const run *job)
+{
+    int64_t counts[] = {itr_reducer_set_counts(job->reducer_set)->samples, job->totals.absent};
+    itr_team_reduce(job->team, counts, G_N_ELEMENTS(counts), MPI_INT64_T, MPI_SUM);
+    int64_t samples = counts[0], absent = counts[1], tracers = job->totals.tracers;
+    const itr_input_info *info = itr_input_describe(job->input);
+    itr_report *report = job->report;
+    itr_report_number(report, "snapshots", (double)job->totals.snapshots);
+    if (job->totals.snapshots < info->snapshots || info->growing)
+        itr_report_say(report, ITR_READ,
+                       "%s ended the run at snapshot %" PRId64 "; --resume goes on.",
+                       job->totals.ended_by, job->totals.snapshots - 1);
+    itr_report_number(report, "tracers", (double)tracers);
+    itr_report_number(report, "tracers_absent_at_end", (double)absent);
+    itr_report_number(report, "samples", (double)samples);
+    itr_report_say(report, ITR_READ, "%" PRId64 " sample%s of %" PRId64 " tracer%s.", samples,
+                   itr_plural(samples), tracers, itr_plural(tracers));
+    double sample = itr_settings_number(job->request->settings, "input.sample");
+    if (sample < 1)
+        itr_report_say(report, ITR_WARNING,
+                       "These are a sample of about %g%% of the input's tracers (input.sample).",
+                       100 * sample);
+    int64_t resumed = job->totals.resumed_snapshots;
+    itr_report_number(report, "resumed_snapshots", (double)resumed);
+    if (resumed > 0)
+        itr_report_say(report, ITR_READ,
+                       "A checkpoint gave the state after %" PRId64 " snapshot%s.", resumed,
+                       itr_plural(resumed));
+    else if (job->request->resume)
+        itr_report_say(report, ITR_READ, "There was no checkpoint to resume from.");
+    if (absent > 0 && !info->fields.tracer_time)
+        itr_report_say(report, ITR_READ,
+                       "The last snapshot lacks %" PRId64 " tracer%s, whose last state is kept.",
+                       absent, itr_plural(absent));
+    return samples;
+}
+
+/* Collective. */
+static void summarize_work(run *job, int64_t samples)
+{
+    itr_report *report = job->report;
+    int ranks = job->team.size, threads = job->resources.threads;
+    itr_report_number(report, "ranks", ranks);
+    itr_report_number(report, "threads", threads);
+    itr_report_text(report, "device", job->resources.device);
+    double seconds = itr_meter_summarize(&job->meter, job->team, report);
+    if (job->totals.freeing_host_s > MAX(seconds / 4, 1))
+        itr_report_say(report, ITR_WARNING,
+                       "Checkpoints that emptied the host's buffer took %.0f%% of the time; a "
+                       "larger insitu.buffer_megabytes makes them fewer.",
+                       100 * job->totals.freeing_host_s / seconds);
+    double rate = (double)samples / seconds;
+    g_autofree char *speed =
+        rate < 1e5 ? g_strdup_printf("%.0f", rate) : g_strdup_printf("%.2f million", rate / 1e6);
+    itr_report_say(report, ITR_SOLVED,
+                   "In %.2f s, at %s samples a second, on %d rank%s of %d thread%s (%s).", seconds,
+                   speed, ranks, itr_plural(ranks), threads, itr_plural(threads),
+                   job->resources.device);
+}
+
+static void summarize_files(const run *job)
+{
+    int64_t frames = itr_destination_count_frames(job->destination);
+    itr_report_number(job->report, "checkpoints", (double)job->totals.checkpoints);
+    itr_report_number(job->report, "frames", (double)frames);
+    g_autofree char *counted = g_strdup_printf("%" PRId64 " frame%s, ", frames, itr_plural(frames));
+    itr_report_say(job->report, ITR_WRITTEN, "%s: final.h5, %sconfig.ini and summary.json.",
+                   job->request->out, frames > 0 ? counted : "");
+}
+
+/* The settings, under a comment with the command that repeats the run. */
+static char *config_of(const run *job)
+{
+    const itr_run_request *request = job->request;
+    GString *config = g_string_new(request->inputs ? REPEAT("run") : REPEAT("listen"));
+    for (const char *const *input = request->inputs; input && *input; input++) {
+        g_autofree char *path = g_canonicalize_filename(*input, NULL);
+        g_autofree char *readable = g_strdelimit(g_utf8_make_valid(path, -1), "\r\n", '?');
+        g_autofree char *quoted = g_shell_quote(readable);
+        g_string_append_printf(config, " %s", quoted);
+    }
+    g_autoptr(itr_settings) settings = itr_steering_replay_settings(job->steering);
+    g_autofree char *ini = itr_settings_to_ini(settings);
+    g_string_append_printf(config, "\n\n%s", ini);
+    return g_string_free(config, FALSE);
+}
+
+itr_status itr_run_inputs(const char *config, char ***inputs, itr_error *err)
+{
+    g_autofree char *text = NULL;
+    ITR_TRY(itr_file_read_text(config, LONGEST_CONFIG_BYTES, &text, err));
+    char *line = strstr(text, REPEAT("run"));
+    if (line)
+        line[strcspn(line, "\r\n")] = '\0';
+    if (!line || !g_shell_parse_argv(line + strlen(REPEAT("run")), NULL, inputs, NULL))
+        return itr_fail(err, "%s: names no inputs; give them in place of the result, with --config",
+                        config);
+    return ITR_OK;
+}
+
+static itr_status perform(run *job, itr_error *err)
+{
+    itr_report_text(job->report, "program", "iontrace");
+    itr_report_text(job->report, "program_version", ITR_VERSION);
+    itr_report_number(job->report, "format_version", SUMMARY_FORMAT_VERSION);
+    itr_meter_begin_reading(&job->meter);
+    ITR_TRY(prepare(job, err));
+    itr_meter_end_reading(&job->meter);
+    const itr_steered steered = {job->input, &job->setup, job->reducer_set, &job->triggers};
+    if (job->steering)
+        ITR_TRY(itr_steering_attach(job->steering, &steered, err));
+    double stop_after_s = job->request->stop_after_s;
+    const itr_loop_parts parts = {.team = job->team,
+                                  .settings = job->request->settings,
+                                  .input = job->input,
+                                  .tracer_setup = job->tracer_setup,
+                                  .reducer_set = job->reducer_set,
+                                  .triggers = job->triggers,
+                                  .steering = job->steering,
+                                  .report = job->report,
+                                  .meter = &job->meter,
+                                  .destination = job->destination,
+                                  .stop_at =
+                                      stop_after_s > 0 ? job->meter.started + stop_after_s : 0,
+                                  .resume = job->request->resume,
+                                  .quiet = job->request->quiet,
+                                  .live = !job->request->inputs};
+    ITR_TRY(itr_loop_run(&parts, &job->totals, err));
+    if (job->request->in_memory_reducer)
+        return ITR_OK;
+
+    int64_t samples = summarize_tracers(job);
+    itr_reducer_set_summarize(job->reducer_set, job->team, job->report);
+    itr_triggers_summarize(job->triggers, job->report);
+    summarize_work(job, samples - job->totals.resumed_samples);
+    summarize_files(job);
+    g_autofree char *config = config_of(job), *summary = itr_report_to_json(job->report);
+    return itr_destination_publish(job->destination, config, summary, err);
+}
+
+static itr_run_state last_state(const run *job, itr_status status)
+{
+    if (status == ITR_OK)
+        return job->totals.ended_by ? ITR_RUN_STOPPED : ITR_RUN_FINISHED;
+    return job->totals.interrupted ? ITR_RUN_STOPPED : ITR_RUN_FAILED;
+}
+
+itr_status itr_run(const itr_run_request *request, itr_team team, itr_report *report,
+                   itr_error *err)
+{
+    run job = {.request = request, .team = team, .report = report, .meter = itr_meter_start()};
+    itr_status status = perform(&job, err);
+    if (job.input)
+        itr_input_conclude(job.input, status == ITR_OK ? NULL : err->message);
+    itr_triggers_free(job.triggers);
+    itr_reducer_set_free(job.reducer_set);
+    itr_tracer_setup_free(job.tracer_setup);
+    g_clear_pointer(&job.input, itr_input_close);
+    itr_steering_close(job.steering, last_state(&job, status),
+                       status == ITR_OK ? NULL : err->message);
+    itr_destination_close(job.destination);
+    g_strfreev(job.layouts);
+    g_free((void *)job.reducers);
+    return status;
+}

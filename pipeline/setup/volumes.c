@@ -1,0 +1,102 @@
+/* Every rank studies the same sample of the seeds, which bounds the time and memory, and applies
+ * what it finds to its own. */
+#include "pipeline/setup/volumes.h"
+
+#include "mapper/scatter.h"
+#include "pipeline/setup/lattice.h"
+#include "pipeline/setup/spacing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The first finds one constant to 1%, and the second maps a seeding that varies. */
+enum { SMALL_SAMPLE = 1 << 14, LARGE_SAMPLE = 1 << 17 };
+
+/* How far a lattice's cell may be from the measured volume per tracer. */
+static const double CELL_TOLERANCE = 0.2;
+
+double itr_cell_weight(const itr_seeding *seeding, const double *lower, const double *upper)
+{
+    const char *name = seeding->geometry->name;
+    double inner = fabs(lower[0]), outer = fabs(upper[0]);
+    if (g_str_equal(name, "cartesian"))
+        return 1;
+    if (!g_str_equal(name, "spherical")) {
+        bool has_azimuth = seeding->axes > (g_str_equal(name, "polar") ? 1 : 2);
+        return (inner + outer) / 2 * (has_azimuth ? 1 : 2 * M_PI);
+    }
+    double radial = (inner * inner + inner * outer + outer * outer) / 3;
+    if (seeding->axes == 1)
+        return 4 * M_PI * radial;
+    double half = (upper[1] - lower[1]) / 2;
+    double polar = fabs(sin(lower[1] + half)) * (half > 0 ? sin(half) / half : 1);
+    return radial * polar * (seeding->axes == 2 ? 2 * M_PI : 1);
+}
+
+static int compare_tags(const void *one, const void *other)
+{
+    int64_t a = ((const itr_seed *)one)->tag, b = ((const itr_seed *)other)->tag;
+    return (a > b) - (a < b);
+}
+
+/* Collective: about `wanted` of all seeds, chosen by tag and in that order. */
+static itr_seeding draw_sample(const itr_seeding *mine, itr_team team, int64_t wanted)
+{
+    double share = (double)wanted / (double)mine->total;
+    g_autoptr(GByteArray) drawn = g_byte_array_new();
+    for (size_t i = 0; i < mine->count; i++)
+        if (0x1p-53 * (double)(itr_tag_hash(mine->seeds[i].tag) >> 11) < share)
+            g_byte_array_append(drawn, (const guint8 *)&mine->seeds[i], sizeof(itr_seed));
+    GByteArray *all = itr_team_gather(team, drawn);
+    itr_seeding sample = *mine;
+    sample.count = all->len / sizeof(itr_seed);
+    sample.seeds = (itr_seed *)g_byte_array_free(all, FALSE);
+    if (sample.count > 0)
+        qsort(sample.seeds, sample.count, sizeof(itr_seed), compare_tags);
+    return sample;
+}
+
+/* A lattice with gaps may fill a sphere, or have been thinned, which the spacing tells apart. */
+static bool fits(const itr_lattice *lattice, const itr_spacing *spacing)
+{
+    double cell = itr_lattice_cell(lattice), measured = itr_spacing_cell(spacing);
+    return cell > 0 && (isnan(measured) || fabs(measured / cell - 1) < CELL_TOLERANCE);
+}
+
+static const char *fill_from_lattice(const itr_lattice *lattice, const itr_seeding *mine,
+                                     double *volumes)
+{
+#pragma omp parallel for num_threads(mine->threads)
+    for (size_t i = 0; i < mine->count; i++)
+        volumes[i] = itr_lattice_volume(lattice, &mine->seeds[i]);
+    return "on a lattice";
+}
+
+static const char *fill_from_spacing(const itr_spacing *spacing, const itr_seeding *mine,
+                                     double *volumes)
+{
+#pragma omp parallel for num_threads(mine->threads)
+    for (size_t i = 0; i < mine->count; i++)
+        volumes[i] = itr_spacing_volume(spacing, &mine->seeds[i]);
+    return itr_spacing_describe(spacing);
+}
+
+const char *itr_volumes_find(const itr_seeding *mine, itr_team team, double *volumes)
+{
+    for (int64_t wanted = SMALL_SAMPLE;; wanted = LARGE_SAMPLE) {
+        itr_seeding sample = draw_sample(mine, team, wanted);
+        g_autofree itr_seed *drawn G_GNUC_UNUSED = sample.seeds;
+        g_autoptr(itr_lattice) lattice = itr_lattice_find(&sample);
+        if (!lattice)
+            return NULL;
+        if (itr_lattice_is_full(lattice))
+            return fill_from_lattice(lattice, mine, volumes);
+        g_autoptr(itr_spacing) spacing = itr_spacing_measure(&sample);
+        if (fits(lattice, spacing))
+            return fill_from_lattice(lattice, mine, volumes);
+        if (!spacing)
+            return NULL;
+        if (itr_spacing_is_uniform(spacing) || wanted >= MIN(mine->total, LARGE_SAMPLE))
+            return fill_from_spacing(spacing, mine, volumes);
+    }
+}

@@ -1,0 +1,33 @@
+/** The volume that each tracer stands for, from where all of them were seeded. */
+#ifndef ITR_PIPELINE_SETUP_VOLUMES_H
+#define ITR_PIPELINE_SETUP_VOLUMES_H
+
+#include "core/team.h"
+#include "io/geometry.h"
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t tag;
+    float at[3]; /* in the geometry's coordinates */
+    float density;
+} itr_seed;
+
+/** Some tracers of the first snapshot. */
+typedef struct {
+    const itr_geometry *geometry;
+    int axes, threads;
+    itr_seed *seeds;
+    size_t count;
+    int64_t total; /* of all ranks */
+} itr_seeding;
+
+/** Collective: set the volumes of this rank's seeds, in cm^3, whatever the number of ranks. A
+ *  length that the run lacks counts as 1 cm. Returns how they were seeded, in words, or NULL if
+ *  they span no volume. */
+const char *itr_volumes_find(const itr_seeding *mine, itr_team team, double *volumes);
+
+/** The volume of a cell in these coordinates, divided by the product of its sides. */
+double itr_cell_weight(const itr_seeding *seeding, const double *lower, const double *upper);
+
+#endif
