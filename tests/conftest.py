@@ -10,6 +10,8 @@ from pathlib import Path
 import h5py
 import pytest
 
+pytest_plugins = ["spectrum_fixtures"]
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("IONTRACE", ROOT / "build/bin/iontrace")).resolve()
 MPIEXEC = shlex.split(os.environ.get("MPIEXEC") or shutil.which("mpiexec.mpich") or "mpiexec")

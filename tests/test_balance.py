@@ -4,9 +4,9 @@ import h5py
 import numpy as np
 import pytest
 
-from test_checkpoints import OFTEN, PHYSICS, results, summary
-from test_insitu import Jobs, ends
-from test_pipeline import STATS, check_result, random_histories, write_flash
+from runs import OFTEN, PHYSICS, results, summary
+from insitu_jobs import Jobs, ends
+from random_runs import STATS, check_result, random_histories, write_flash
 
 RANDOM = ("--set", "run.balance=random")
 SNAPSHOTS = 40

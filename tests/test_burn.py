@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 
 from explosions import ISOTOPES, explosions, isotopes
 from flash_files import usual_columns, write_dump, write_run
-from test_checkpoints import OFTEN, results, summary
-from test_insitu import Jobs, ends
+from runs import OFTEN, results, summary
+from insitu_jobs import Jobs, ends
 
 A = np.array([4, *range(12, 57, 4)])
 BINDING_MEV = np.array([28.296, 92.162, 127.619, 160.645, 198.257, 236.537, 271.780, 306.717,

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import test_spectrum
 from conftest import ROOT
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.interpolate import CubicSpline, RegularGridInterpolator
-from test_rates import CHIANTI_DIR, needs_chianti
-from test_spectrum import KEV_PER_K, LIGHT, only
+from atomic_data import CHIANTI_DIR, needs_chianti
+from spectrum_fixtures import KEV_PER_K, LIGHT, only
 
 KEV_PER_WAVENUMBER, RYDBERG = 1.239841984e-7, 0.013605693
 pytestmark = needs_chianti
-spectrum, state = test_spectrum.spectrum, test_spectrum.state
 
 
 def lines_of(name):

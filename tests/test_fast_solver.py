@@ -1,45 +1,16 @@
 """The fast solver against CVODE on hard random histories, and the sameness of its bits."""
 
-import os
-from pathlib import Path
 
-import h5py
 import hard_histories
 import numpy as np
 import pytest
+from solver_inputs import GASES, GRAMS_PER_ELECTRON, SEED, fractions, instruction_sets, write_input
 
-SEED = int(os.environ.get("IONTRACE_SEED", 1))
-GRAMS_PER_ELECTRON = 2e-24
-GASES = {"given": [], "solar": [], "iron": ["--set", "composition.mass_fractions=Fe:1"]}
 COULOMB = ["--set", "electrons.temperature=coulomb"]
 HEATED = {"given": [*COULOMB, "--elements", "O,Si", "--set", "electrons.shock_ratio=0.05"],
           "iron": [*COULOMB, "--elements", "Fe", *GASES["iron"]],
           "light": [*COULOMB, "--elements", "H,He,O",
                     "--set", "composition.mass_fractions=H:0.73,He:0.26,O:0.01"]}
-
-
-def instruction_sets():
-    cpuinfo = Path("/proc/cpuinfo")
-    flags = cpuinfo.read_text().split() if cpuinfo.exists() else []
-    return ["portable", *["avx2"] * ("avx2" in flags), *["avx512"] * ("avx512vl" in flags)]
-
-
-def write_input(write_histories, path, history, gas):
-    time, temperature, electrons = history
-    density = {"electron_density": electrons} if gas == "given" else {
-        "density": electrons * GRAMS_PER_ELECTRON}
-    return write_histories(path, time=time, temperature=temperature, **density)
-
-
-def fractions(out):
-    """[frame, tracer, ion], checked to be physical."""
-    frames = []
-    for path in [*sorted(out.glob("frame_*.h5")), out / "final.h5"]:
-        with h5py.File(path) as file:
-            elements = [ions[:].astype(float) for ions in file["ions"].values()]
-        assert all(y.min() >= 0 and np.abs(y.sum(axis=1) - 1).max() < 1e-6 for y in elements)
-        frames.append(np.hstack(elements))
-    return np.array(frames)
 
 
 @pytest.fixture

@@ -16,8 +16,9 @@ import numpy as np
 import pytest
 
 from conftest import ROOT, launch
-from test_checkpoints import OFTEN, results, summary
-from test_fast_solver import instruction_sets
+from result_datasets import datasets
+from runs import OFTEN, results, summary
+from solver_inputs import instruction_sets
 
 SAMPLES = ROOT / "tests/data/formats"
 PHYSICS = ("--reducers", "ionization,stats,burn", "--elements", "O", "--device", "cpu", "--quiet",
@@ -61,14 +62,6 @@ def write_samples(folder):
 def samples(kind):
     return pytest.mark.parametrize("sample", sorted(SAMPLES.glob(f"{kind}_*")),
                                    ids=lambda path: path.name)
-
-
-def datasets(path):
-    found = {}
-    with h5py.File(path) as file:
-        file.visititems(lambda name, item: found.update(
-            {name: item[:]} if isinstance(item, h5py.Dataset) else {}))
-    return found
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from conftest import MPIEXEC, PROGRAM, ROOT
-from test_checkpoints import OFTEN, checkpoints, summary
-from test_fast_solver import GASES, SEED, fractions, write_input
-from test_pipeline import random_histories, write_flash
+from runs import OFTEN, checkpoints, summary
+from solver_inputs import GASES, SEED, fractions, write_input
+from random_runs import random_histories, write_flash
 
 BUILD = PROGRAM.parent.parent
 DRIVER = BUILD / "tests/cuda/libcuda.so.1"

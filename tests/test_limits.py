@@ -13,7 +13,7 @@ import pytest
 from conftest import TIMEOUT_S
 from flash_files import RESTART
 from gadget_files import random_gas, write_snapshots
-from test_checkpoints import OFTEN, start
+from runs import OFTEN, start
 
 SANITIZED = "ASAN_OPTIONS" in os.environ  # which cannot live under a cap on memory
 COUNTS = [10**8, 2**40]  # the first is not absurd in bytes, but its tracers would fill the memory

@@ -12,7 +12,7 @@ import pytest
 
 from conftest import MPIEXEC, TIMEOUT_S
 from flash_files import SEDOV, usual_columns, write_dump, write_run
-from test_checkpoints import results
+from runs import results
 
 PHYSICS = ("--elements", "O,Fe", "--every", 25)
 ODD = "a b'c\"$(touch hacked)`touch hacked`\\é*;\n#SBATCH --nodes=9"

@@ -2,7 +2,6 @@
 
 The comparisons with the real database run only if $CHIANTI_DIR names one."""
 
-import os
 from pathlib import Path
 
 import h5py
@@ -13,9 +12,8 @@ from scipy import constants
 from scipy.integrate import quad
 from scipy.interpolate import CubicSpline
 from scipy.special import exp1
+from atomic_data import CHIANTI_DIR, needs_chianti
 
-CHIANTI_DIR = os.environ.get("CHIANTI_DIR")
-needs_chianti = pytest.mark.skipif(not CHIANTI_DIR, reason="CHIANTI_DIR is not set")
 PACKED = Path(__file__).parent.parent / "data/rates.bin"
 KINDS = ("ionization", "recombination")
 EV_PER_K = constants.k / constants.e

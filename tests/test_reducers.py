@@ -12,7 +12,7 @@ import pytest
 
 from conftest import ROOT
 from flash_files import write_run
-from test_checkpoints import OFTEN, results, summary
+from runs import OFTEN, results, summary
 
 EXAMPLE = (ROOT / "examples/reducer/dwell.c").read_text()
 TIME = np.cumsum(np.random.default_rng(1).random(20))

@@ -8,15 +8,10 @@ import numpy as np
 import pytest
 
 from conftest import PROGRAM, ROOT, launch
+from remnant_files import (ELEMENTS, GAMMA, KELVIN_PER_ERG_PER_GRAM, PARSEC, SOLAR_MASS, YEAR,
+                           read_checkpoint)
 
 EXAMPLE = ROOT / "examples/remnant"
-PARSEC, YEAR, SOLAR_MASS, GAMMA = 3.0856776e18, 3.15576e7, 1.98841e33, 5 / 3
-KELVIN_PER_ERG_PER_GRAM = 0.61 * 1.66053907e-24 / 1.380649e-16
-ELEMENTS = ["H", "He", "O", "Si", "Fe"]
-HEADER = np.dtype([("format", "S16"), *((name, "i8") for name in (
-    "columns", "rows", "tracers", "step", "tags_used")), ("time", "f8"), ("next_birth", "f8")])
-TRACER = np.dtype([("tag", "f8"), ("mass", "f8"), ("position", "f8", 2), ("velocity", "f8", 2),
-                   *((name, "f8") for name in ("density", "temperature", *ELEMENTS))])
 COARSE = {"grid.columns": 36, "grid.rows": 48, "tracers.source": 12, "tracers.medium": 24}
 
 
@@ -24,15 +19,6 @@ def remnant(problem, out, changes, *options, **how):
     settings = [f"--set={key}={value}" for key, value in changes.items()]
     return launch(EXAMPLE / f"{problem}.ini", "--out", out, *settings, *options,
                   program=PROGRAM.with_name("remnant"), **how)
-
-
-def read_checkpoint(path):
-    header = np.fromfile(path, HEADER, 1)[0]
-    shape = header["rows"], header["columns"], 5
-    cells = np.fromfile(path, "f8", np.prod(shape), offset=HEADER.itemsize).reshape(shape)
-    tracers = np.fromfile(path, TRACER, offset=HEADER.itemsize + cells.nbytes)
-    return SimpleNamespace(time=header["time"], tags_used=header["tags_used"], cells=cells,
-                           tracers=tracers[np.argsort(tracers["tag"])])
 
 
 def checkpoints(folder):

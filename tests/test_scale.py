@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from test_pipeline import STATS, check_result, random_histories, read, write_flash
+from random_runs import STATS, check_result, random_histories, read, write_flash
 
 NO_MASSES = ("--set", "mass.source=none")
 

@@ -19,9 +19,9 @@ import pytest
 
 from conftest import PROGRAM, TIMEOUT_S
 from plugin_hosts import HOST, RICH, host, read_dumps, write_flash
-from test_checkpoints import results, wait_until
-from test_formats import datasets
-from test_insitu import Jobs
+from runs import results, wait_until
+from result_datasets import datasets
+from insitu_jobs import Jobs
 
 SHIM = HOST.with_name("faults.so")
 TRACERS = ("--tracers", 150, "--churn", "--rich", "--steps", 40)

@@ -8,15 +8,14 @@ import pytest
 from astropy.io import fits
 from conftest import PROGRAM, ROOT
 from made_results import PC, lattice, read_fits
-from made_spectra import ATOM_G, SYMBOLS, write_gas, write_ions
+from made_spectra import ATOM_G, SYMBOLS, write_gas
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy import constants
 from scipy.integrate import quad
 from scipy.special import k0, ndtr
+from spectrum_fixtures import KEV_PER_K, LIGHT, only
 
-KEV_PER_K = constants.k / constants.e / 1000
-LIGHT = 100 * constants.c
 KEV_ANGSTROM = 12.39841984
 
 # About where each He-like ion is brightest, and R = f / i at low density. The ratios are those in
@@ -33,28 +32,6 @@ TRIPLETS = {
     "Ca": (3e7, 1.33),
     "Fe": (6e7, 1.02),
 }
-
-
-def only(symbol, charge):
-    return {symbol: np.eye(SYMBOLS.index(symbol) + 2)[charge]}
-
-
-@pytest.fixture
-def spectrum(iontrace, tmp_path):
-    """The edges of even bins, and the photons/s in each."""
-    def make(result, low, high, bins, component="all", *options):
-        iontrace("spectrum", result, "--band", f"{low}:{high}", "--bins", bins, "--component",
-                 component, *options, "--out", tmp_path / "s.txt", "--force")
-        centres, density = np.loadtxt(tmp_path / "s.txt", ndmin=2).T
-        edges = np.linspace(low, high, bins + 1)
-        assert_allclose(centres, (edges[1:] + edges[:-1]) / 2, rtol=1e-10)
-        return edges, density * (high - low) / bins
-    return make
-
-
-@pytest.fixture
-def state(tmp_path):
-    return lambda kelvin, ions: write_ions(tmp_path / "state.h5", kelvin, ions)
 
 
 @pytest.fixture

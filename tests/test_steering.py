@@ -1,58 +1,22 @@
 """Status files, curves, steering and sweeps, with live runs of the example host."""
 
-import configparser
 import contextlib
 import json
 import os
 import subprocess
-import time
 
 import h5py
 import numpy as np
 import pytest
 
-from conftest import PROGRAM, ROOT, TIMEOUT_S, launch
+from conftest import PROGRAM, ROOT, launch
 from plugin_hosts import FORTRAN_HOST, HOST, host, samples, started, wait_for
-from test_remnant import GAMMA, KELVIN_PER_ERG_PER_GRAM, read_checkpoint
+from remnant_files import GAMMA, KELVIN_PER_ERG_PER_GRAM, read_checkpoint
+from live_runs import PHYSICS, SEDOV, ends, fed_run, reach, status, steer, table, until
 
 REMNANT = PROGRAM.with_name("remnant")
 PROBLEM = [ROOT / "examples/remnant/w49b.ini", "--set=grid.columns=18", "--set=grid.rows=24",
            "--set=tracers.source=4", "--set=tracers.medium=6", "--set=run.end=1e10"]
-SEDOV = sorted((ROOT / "examples/sedov/flash").iterdir())[:120:4]
-PHYSICS = ["--elements", "O,Fe", "--quiet"]
-
-
-def status(folder, section="run"):
-    file = configparser.ConfigParser(interpolation=None)
-    file.read(folder / "live/status.ini")
-    return file[section]
-
-
-def table(folder, name):
-    lines = (folder / "live" / name).read_text().splitlines()
-    return [line.split("\t") for line in lines if not line.startswith("#")]
-
-
-def steer(folder, *orders):
-    """The step after which the orders hold."""
-    return int(launch("steer", folder, *orders).stdout.split()[-1].rstrip("."))
-
-
-def until(condition):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def reach(folder, step):
-    until(lambda: int(status(folder)["step"]) >= step or status(folder)["state"] == "failed")
-    assert status(folder)["state"] != "failed", status(folder)["message"]
-
-
-def ends(process):
-    printed = process.communicate(timeout=TIMEOUT_S)[0]
-    assert process.returncode == 0, printed
 
 
 @contextlib.contextmanager
@@ -196,22 +160,6 @@ def test_another_user_cannot_steer_through_a_folder_that_all_may_write(tmp_path,
     restarted = host(*remnant_in(tmp_path, "--restart", max(tmp_path.glob("checkpoint_*"))),
                      program=REMNANT, status=1)
     assert "steering.log: is another user's" in restarted.stderr
-
-
-@contextlib.contextmanager
-def fed_run(folder, out, *options, ranks=None):
-    """A live `run`, and a function that lets it go on to a snapshot of the Sedov sample."""
-    def feed(snapshot):
-        for path in SEDOV[len(list(folder.iterdir())):snapshot + 2]:  # it leaves the newest file
-            (folder / path.name).symlink_to(path)
-        wait_for(out / "live/status.ini", process)
-        reach(out, snapshot)
-
-    folder.mkdir()
-    with started(PROGRAM, "run", folder, "--follow", "--out", out, "--threads", 1, *PHYSICS,
-                 *options, ranks=ranks) as process:
-        feed(2)
-        yield process, feed
 
 
 def test_live_orders_to_a_run_on_three_ranks_are_repeated_from_its_log(tmp_path, refusal):

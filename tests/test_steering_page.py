@@ -1,10 +1,10 @@
 """The dashboard's steering view, by keyboard, with a live run."""
 
-from test_dashboard import Keys, page  # noqa: F401 (skips this file if there is no browser)
-from test_steering import ends, fed_run, status, steer, table
+from browser import Keys, page  # noqa: F401 (skips this file if there is no browser)
+from live_runs import ends, fed_run, status, steer, table
 
 
-def test_every_control_steers_a_live_run(page):  # noqa: F811
+def test_every_control_steers_a_live_run(page):
     def confirmed(order, snapshot, *keys):
         page.press(*keys)
         page.says("[role=status]", f"{order}: confirmed. All ranks obey after snapshot {snapshot}.")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from flash_files import SEDOV
-from test_insitu import Jobs, ends
+from insitu_jobs import Jobs, ends
 
 FILES = sorted(SEDOV.iterdir())[:200:5]
 PHYSICS = ("--elements", "Fe", "--set", "electrons.density=ionized")
