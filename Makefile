@@ -42,6 +42,8 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/test_*.c))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 # Results are reproducible only if the compiler fuses no operations on its own.
 LANGUAGE := -std=gnu11 -O2 -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math
+# The same objects make the shared library, whose functions may still be inlined into each other.
+LANGUAGE += -fPIC -fno-semantic-interposition
 
 # The solver picks one of these kernels at run time, so only they may use the wider instructions.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
