@@ -36,7 +36,8 @@ PLUGIN := $(BUILD)/lib/libiontrace-plugin.a
 PKG_CONFIG_FILES := $(addprefix $(BUILD)/lib/pkgconfig/,iontrace.pc iontrace-plugin.pc)
 SOLVER_BENCH := $(BUILD)/bin/solver-bench
 REMNANT := $(BUILD)/bin/remnant
-HOSTS := $(REMNANT) $(BUILD)/tests/host $(BUILD)/tests/fortran_host
+TYPE_IA := $(BUILD)/bin/type-ia
+HOSTS := $(REMNANT) $(TYPE_IA) $(BUILD)/tests/host $(BUILD)/tests/fortran_host
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/test_*.c))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -65,7 +66,7 @@ LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) $(filter %.o %.a,$^) \
 # Recipes show one line each, or their commands with V=1.
 step = @mkdir -p $(@D); $(if $(V),set -x;,echo '  $1';)
 
-all: $(PROGRAM) $(PLUGIN) $(PKG_CONFIG_FILES) $(REMNANT)
+all: $(PROGRAM) $(PLUGIN) $(PKG_CONFIG_FILES) $(REMNANT) $(TYPE_IA)
 
 include scripts/cuda.mk
 
@@ -100,8 +101,9 @@ PLUGIN_LIBS := $(HDF5_LIBS) $(call package,--libs,$(PLUGIN_PACKAGES)) -lm
 LINK_HOST = $(CFLAGS) $(LDFLAGS) $^ $(PLUGIN_LIBS) $(MPI_LIBS) -o $@
 
 $(REMNANT): $(call objects,examples/remnant) $(PLUGIN)
+$(TYPE_IA): $(call objects,examples/type-ia) $(PLUGIN)
 $(BUILD)/tests/host: $(BUILD)/obj/tests/host.o $(PLUGIN)
-$(REMNANT) $(BUILD)/tests/host:
+$(REMNANT) $(TYPE_IA) $(BUILD)/tests/host:
 	$(call step,link    $@) $(CC) $(LINK_HOST)
 
 $(BUILD)/tests/fortran_host: flash_plugin/iontrace.F90 tests/fortran_host.F90 $(PLUGIN)
