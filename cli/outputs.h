@@ -2,8 +2,7 @@
 #ifndef ITR_CLI_OUTPUTS_H
 #define ITR_CLI_OUTPUTS_H
 
-#include <glib.h>
-#include <iontrace/error.h>
+#include "cli/options.h"
 
 /** An option whose text is taken as a file name is, undecoded, so that UTF-8 also passes in the C
  *  locale. */
@@ -25,6 +24,11 @@
 typedef const GOptionEntry *itr_option_texts;
 void itr_option_texts_free(itr_option_texts options);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(itr_option_texts, itr_option_texts_free, NULL)
+
+/** Start a command that works alone, and that has an option for each setting in `table` after those
+ *  of its usage. Their values are left in arguments->settings. */
+itr_status itr_start_with_table(const itr_usage *usage, const itr_setting *table, int argc,
+                                char **argv, itr_arguments *arguments, itr_error *err);
 
 /** Refuse an --out that is missing, or that exists without --force. */
 itr_status itr_out_check(const char *out, gboolean force, itr_error *err);

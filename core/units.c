@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Spellings are in lower case, without blanks, carets and braces. */
+/* Spellings have no blanks, carets or braces. Those in lower case may be typed in any case. */
 static const struct {
     const char *cgs, *spellings;
     double size;
@@ -13,6 +13,8 @@ static const struct {
     {"s", "s sec second seconds", 1},
     {"s", "ms", 1e-3},
     {"s", "min", 60},
+    {"s", "ks ksec", 1e3},
+    {"s", "Ms", 1e6},
     {"s", "h hr hour hours", 3600},
     {"s", "d day days", 86400},
     {"s", "yr yrs year years", ITR_YEAR_S},
@@ -34,10 +36,16 @@ static const struct {
     {"cm", "cm", 1},
     {"cm", "m", 1e2},
     {"cm", "km", 1e5},
+    {"cm", "Mm", 1e8},
     {"cm", "au", ITR_AU_CM},
     {"cm", "pc", ITR_PARSEC_CM},
     {"cm", "kpc", 1e3 * ITR_PARSEC_CM},
     {"cm", "mpc", 1e6 * ITR_PARSEC_CM},
+    {"rad", "mas", G_PI / 648e6},
+    {"rad", "arcsec \" ''", G_PI / 648e3},
+    {"rad", "arcmin '", G_PI / 10800},
+    {"rad", "deg", G_PI / 180},
+    {"cm^-2", "cm-2 cm⁻² 1/cm2 1/cm² /cm2", 1},
     {"cm/s", "cm/s cms-1", 1},
     {"cm/s", "m/s ms-1", 1e2},
     {"cm/s", "km/s kms-1", 1e5},
@@ -49,21 +57,28 @@ static const struct {
     {"", "%", 0.01},
 };
 
+static double size_of(const char *cgs, const char *spelling)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++) {
+        g_auto(GStrv) spellings = g_strsplit(known_units[i].spellings, " ", -1);
+        if (g_str_equal(known_units[i].cgs, cgs) &&
+            g_strv_contains((const char *const *)spellings, spelling))
+            return known_units[i].size;
+    }
+    return 0;
+}
+
 double itr_unit_size(const char *cgs, const char *unit)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
     for (; *unit; unit++)
         if (!strchr(" ^*{}", *unit))
-            g_string_append_c(plain, g_ascii_tolower(*unit));
+            g_string_append_c(plain, *unit);
+    double exact = size_of(cgs, plain->str);
+    g_string_ascii_down(plain);
     if (plain->len == 0 || g_str_equal(plain->str, "cgs"))
         return 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++) {
-        g_auto(GStrv) spellings = g_strsplit(known_units[i].spellings, " ", -1);
-        if (g_str_equal(known_units[i].cgs, cgs) &&
-            g_strv_contains((const char *const *)spellings, plain->str))
-            return known_units[i].size;
-    }
-    return 0;
+    return exact > 0 ? exact : size_of(cgs, plain->str);
 }
 
 static itr_status refuse_unit(const char *unit, const char *cgs, itr_error *err)
@@ -89,4 +104,21 @@ itr_status itr_amount_parse(const char *text, const char *cgs, double *value, it
         return refuse_unit(unit, cgs, err);
     *value *= size;
     return isfinite(*value) ? ITR_OK : itr_fail(err, "\"%.60s\" is too large", text);
+}
+
+bool itr_measure_parse(const char *text, const char *cgs, double *value)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    itr_error ignored;
+    return itr_parse_number(trimmed, value)
+               ? *value == 0
+               : itr_amount_parse(text, cgs, value, &ignored) == ITR_OK;
+}
+
+itr_status itr_length_parse(const char *text, double *length_cm, itr_error *err)
+{
+    if (itr_measure_parse(text, "cm", length_cm))
+        return ITR_OK;
+    return itr_misuse(
+        err, "\"%s\" is not a length; give a number and cm, m, km, Mm, AU, pc, kpc or Mpc", text);
 }

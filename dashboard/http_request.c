@@ -36,6 +36,15 @@ itr_status itr_argument_number(const itr_http_request *http, const char *name, d
                : itr_misuse(err, "%s: must be a number", name);
 }
 
+itr_status itr_arguments_apply(const itr_http_request *http, const char *const *names,
+                               itr_settings *options, itr_error *err)
+{
+    for (; *names; names++)
+        ITR_TRY(itr_error_in(
+            *names, itr_option_set(options, *names, itr_argument(http, *names, 0), err), err));
+    return ITR_OK;
+}
+
 itr_status itr_runs_named(const itr_http_request *http, size_t *count, itr_error *err)
 {
     *count = itr_argument_count(http, "run");

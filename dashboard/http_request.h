@@ -2,6 +2,7 @@
 #ifndef ITR_DASHBOARD_HTTP_REQUEST_H
 #define ITR_DASHBOARD_HTTP_REQUEST_H
 
+#include "analysis/view/options.h"
 #include "io/result_reader.h"
 
 #include <jansson.h>
@@ -28,6 +29,10 @@ const char *itr_argument(const itr_http_request *http, const char *name, size_t 
 
 itr_status itr_argument_number(const itr_http_request *http, const char *name, double *value,
                                itr_error *err);
+
+/** Give the options the values of these arguments, a list that ends with NULL. */
+itr_status itr_arguments_apply(const itr_http_request *http, const char *const *names,
+                               itr_settings *options, itr_error *err);
 
 /** Fail unless the request names from 1 to ITR_MOST_COMPARED runs. */
 itr_status itr_runs_named(const itr_http_request *http, size_t *count, itr_error *err);

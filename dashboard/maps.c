@@ -26,13 +26,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gallery, gallery_clear)
 
 static itr_status make_all(const itr_http_request *http, bool profile, gallery *all, itr_error *err)
 {
-#define GIVEN(name) .name = (char *)itr_argument(http, #name, 0)
-    const itr_map_options given = {
-        GIVEN(quantity), GIVEN(project),     GIVEN(slice),
-        GIVEN(region),   GIVEN(range),       GIVEN(scale),
-        GIVEN(where),    .profile = profile, .pixels = profile ? PROFILE_PIXELS : PIXELS};
+    const char *const names[] = {"quantity", "project", "slice", "region",
+                                 "range",    "scale",   "where", NULL};
+    g_autoptr(itr_settings) options = itr_options_create(itr_map_options);
     itr_map_request request;
-    ITR_TRY(itr_map_request_parse(&given, "", &request, err));
+    ITR_TRY(itr_arguments_apply(http, names, options, err));
+    ITR_TRY(itr_option_set(options, "profile", profile ? "yes" : "no", err));
+    ITR_TRY(itr_map_request_read(options, "", &request, err));
+    request.pixels = profile ? PROFILE_PIXELS : PIXELS;
     ITR_TRY(itr_runs_named(http, &all->count, err));
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (size_t r = 0; r < all->count; r++) {

@@ -23,12 +23,11 @@ static itr_status place_tracers(const itr_http_request *http, const itr_result *
         for (size_t t = 0; marked && t < result->tracers; t++)
             tracers->position[a][t] = marked[t] ? tracers->position[a][t] : NAN;
     }
-    const itr_map_options given = {.slice = (char *)itr_argument(http, "slice", 0),
-                                   .project = (char *)itr_argument(http, "project", 0),
-                                   .pixels = ITR_MAP_FEWEST_PIXELS};
+    g_autoptr(itr_settings) options = itr_options_create(itr_map_options);
     itr_map_request request;
-    ITR_TRY(itr_map_request_parse(&given, "", &request, err));
-    if ((given.slice || given.project) && tracers->axes < 3)
+    ITR_TRY(itr_arguments_apply(http, (const char *[]){"slice", "project", NULL}, options, err));
+    ITR_TRY(itr_map_request_read(options, "", &request, err));
+    if (request.direction.axis >= 0 && tracers->axes < 3)
         return itr_misuse(err, "tracers are picked and marked in the simulation's own plane");
     itr_view view;
     ITR_TRY(itr_view_open(result, &request, tracers->axes, true, &view, err));

@@ -3,27 +3,17 @@
 #include "dashboard/answers.h"
 #include "dashboard/charts.h"
 
-enum { BINS = 2000, HEIGHT_POINTS = 300, MOST_DECADES = 8 };
-
-static itr_status read_request(const itr_http_request *http, itr_spectrum_request *request,
-                               itr_error *err)
-{
-    const char *band = itr_argument(http, "band", 0);
-    const char *component = itr_argument(http, "component", 0);
-    const itr_map_options sight = {.where = (char *)itr_argument(http, "where", 0),
-                                   .pixels = ITR_MAP_FEWEST_PIXELS};
-    *request = (itr_spectrum_request){.bins = BINS};
-    ITR_TRY(itr_error_in("band", itr_band_parse(band ? band : "0.3:10", request->band, err), err));
-    ITR_TRY(itr_zoom_asked(http, request->band, err));
-    request->log_bins = itr_band_is_wide(request->band[0], request->band[1]);
-    ITR_TRY(itr_components_parse(component ? component : "all", request->wanted, err));
-    return itr_map_request_parse(&sight, "", &request->sight, err);
-}
+enum { HEIGHT_POINTS = 300, MOST_DECADES = 8 };
 
 itr_status itr_answer_spectrum(const itr_http_request *http, json_t *answer, itr_error *err)
 {
+    const char *const names[] = {"band", "component", "where", NULL};
+    g_autoptr(itr_settings) options = itr_options_create(itr_spectrum_options);
     itr_spectrum_request request;
-    ITR_TRY(read_request(http, &request, err));
+    ITR_TRY(itr_arguments_apply(http, names, options, err));
+    ITR_TRY(itr_spectrum_request_read(options, "", &request, err));
+    ITR_TRY(itr_zoom_asked(http, request.band, err));
+    request.log_bins = itr_band_is_wide(request.band[0], request.band[1]);
     itr_plot plot = {.note = "No photons",
                      .x_name = "photon energy",
                      .y_name = "photons/s/keV",
@@ -48,7 +38,7 @@ itr_status itr_answer_spectrum(const itr_http_request *http, json_t *answer, itr
         }
         itr_series *total = itr_series_add(totals, "");
         const double *edge = spectrum.bins.edge;
-        for (int b = 0; b < BINS; b++)
+        for (int b = 0; b < spectrum.bins.count; b++)
             itr_series_append(total, (edge[b] + edge[b + 1]) / 2,
                               spectrum.total[b] / (edge[b + 1] - edge[b]));
         plot.series[r] = total;

@@ -1,13 +1,8 @@
 #include "plot/units.h"
 
 #include <glib.h>
+#include <iontrace/constants.h>
 #include <math.h>
-#include <string.h>
-
-/* The IAU's definitions; the year is Julian. */
-#define AU_CM 1.495978707e13
-#define PARSEC_CM (AU_CM * 648000 / G_PI)
-#define YEAR_S (365.25 * 86400)
 
 typedef struct {
     itr_unit unit;
@@ -19,10 +14,10 @@ static const rung lengths[] = {
     {{"m", 1e2}, 10},
     {{"km", 1e5}, 1},
     {{"Mm", 1e8}, 10},
-    {{"AU", AU_CM}, 0.05},
-    {{"pc", PARSEC_CM}, 0.02},
-    {{"kpc", 1e3 * PARSEC_CM}, 1},
-    {{"Mpc", 1e6 * PARSEC_CM}, 1},
+    {{"AU", ITR_AU_CM}, 0.05},
+    {{"pc", ITR_PARSEC_CM}, 0.02},
+    {{"kpc", 1e3 * ITR_PARSEC_CM}, 1},
+    {{"Mpc", 1e6 * ITR_PARSEC_CM}, 1},
     {{NULL, 0}, 0},
 };
 
@@ -30,10 +25,10 @@ static const rung times[] = {
     {{"s", 1}, 0},
     {{"h", 3600}, 2},
     {{"d", 86400}, 2},
-    {{"yr", YEAR_S}, 1},
-    {{"kyr", 1e3 * YEAR_S}, 10},
-    {{"Myr", 1e6 * YEAR_S}, 1},
-    {{"Gyr", 1e9 * YEAR_S}, 1},
+    {{"yr", ITR_YEAR_S}, 1},
+    {{"kyr", 1e3 * ITR_YEAR_S}, 10},
+    {{"Myr", 1e6 * ITR_YEAR_S}, 1},
+    {{"Gyr", 1e9 * ITR_YEAR_S}, 1},
     {{NULL, 0}, 0},
 };
 
@@ -65,19 +60,4 @@ itr_unit itr_time_unit(double time_s)
 itr_unit itr_angle_unit(double angle_radians)
 {
     return climb(angles, angle_radians);
-}
-
-itr_status itr_length_parse(const char *text, double *length_cm, itr_error *err)
-{
-    char *end = NULL;
-    double number = g_ascii_strtod(text, &end);
-    g_autofree char *name = g_strstrip(g_strdup(end));
-    if (end != text && isfinite(number) && strcmp(name, "mm") != 0) /* which is no Mm */
-        for (const rung *r = lengths; r->unit.name; r++)
-            if (g_ascii_strcasecmp(*name || number != 0 ? name : "cm", r->unit.name) == 0) {
-                *length_cm = number * r->unit.size;
-                return ITR_OK;
-            }
-    return itr_misuse(
-        err, "\"%s\" is not a length; give a number and cm, m, km, Mm, AU, pc, kpc or Mpc", text);
 }

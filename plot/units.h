@@ -2,8 +2,6 @@
 #ifndef ITR_PLOT_UNITS_H
 #define ITR_PLOT_UNITS_H
 
-#include <iontrace/error.h>
-
 typedef struct {
     const char *name;
     double size; /* cm, s or radians */
@@ -13,8 +11,5 @@ typedef struct {
 itr_unit itr_length_unit(double length_cm);
 itr_unit itr_time_unit(double time_s);
 itr_unit itr_angle_unit(double angle_radians);
-
-/** Parse "1.5pc", "-300 km", or a bare 0. */
-itr_status itr_length_parse(const char *text, double *length_cm, itr_error *err);
 
 #endif

@@ -15,26 +15,13 @@ static const itr_setting settings[] = {
      .fallback = "png",
      .choices = "png|pdf|fits",
      .help = "The kind of file."},
-    {.key = "map.pixels",
-     .type = ITR_INTEGER,
-     .fallback = "1000",
-     .least = ITR_MAP_FEWEST_PIXELS,
-     .most = ITR_MAP_MOST_PIXELS,
-     .help = "Along the longer side."},
     {.key = "map.most_tracers",
      .type = ITR_INTEGER,
      .fallback = "4000000",
      .least = 1000,
      .most = 1e12,
      .help = "One rank draws, so of a larger run it takes a sample of at most so many."},
-    {"map.project", ITR_TEXT, "", .help = "A line of sight: x, y, z, or angles such as 60,45."},
-    {"map.slice", ITR_TEXT, "", .help = "A plane, such as y=0.5pc."},
-    {"map.weight", ITR_TEXT, "",
-     .help = "Of the means of a projection, if not the gas's or element's mass."},
-    {"map.where", ITR_TEXT, "", .help = "A selection, such as electron_temperature > 1e6."},
-    {"map.region", ITR_TEXT, "", .help = "The edges: LEFT,RIGHT,BOTTOM,TOP, with units."},
-    {"map.range", ITR_TEXT, "", .help = "LOW,HIGH, which gives all frames one colour scale."},
-    {"map.scale", ITR_CHOICE, "auto", .choices = "auto|linear|log", .help = "Of the colours."},
+    ITR_MAP_OPTIONS,
     {0},
 };
 
@@ -49,28 +36,11 @@ typedef struct {
     itr_error failure; /* the latest */
 } painter;
 
-static char *given(const itr_reducer_setup *setup, const char *key)
-{
-    const char *text = itr_settings_text(setup->settings, key);
-    return *text ? (char *)text : NULL;
-}
-
 static itr_status read_settings(painter *self, itr_error *err)
 {
     const itr_reducer_setup *setup = self->setup;
     self->settings = setup->settings;
-    self->request = (itr_map_request){0};
-    bool chosen = !itr_settings_is(setup->settings, "map.scale", "auto");
-    const itr_map_options options = {.project = given(setup, "map.project"),
-                                     .slice = given(setup, "map.slice"),
-                                     .weight = given(setup, "map.weight"),
-                                     .where = given(setup, "map.where"),
-                                     .region = given(setup, "map.region"),
-                                     .range = given(setup, "map.range"),
-                                     .scale = chosen ? given(setup, "map.scale") : NULL,
-                                     .pixels =
-                                         (int)itr_settings_integer(setup->settings, "map.pixels")};
-    ITR_TRY(itr_map_request_parse(&options, "map.", &self->request, err));
+    ITR_TRY(itr_map_request_read(setup->settings, "map.", &self->request, err));
     self->request.in_series = true;
     if (setup->fields.position_axes == 0)
         return itr_fail(err, "the map reducer needs tracer positions, which the input lacks");

@@ -256,7 +256,7 @@ def test_unwritable_output_leaves_nothing(refusal, remnant, tmp_path):
     (("--quantity", "dI_Fe"), 1, 'did you mean "di/Fe"'),
     (("--quantity", "pressure"), 1, "di/{Fe,O}, ions/H, peak_electron_temperature"),
     (("--quantity", "di/Si"), 1, "Si among --elements"),
-    (("--quantity", ""), 1, "has no quantity"),
+    (("--quantity", ""), 2, "--quantity: needs a value"),
     (("--quantity", "ions/H"), 1, "ions/H/0 to ions/H/1"),
     (("--quantity", "ions/H/2"), 1, "ions/H/0 to ions/H/1"),
     (("--out", "fe.jpg"), 2, ".png, .pdf, .fits or .csv"),

@@ -305,7 +305,8 @@ def test_maps_of_brightness_and_line_ratios(iontrace, spectrum, state, tmp_path)
 @pytest.mark.parametrize("options, status, cause", [
     (("--band", "2:2"), 2, "the band is empty"), (("--band", "5:1"), 2, "the band is empty"),
     (("--band", "0:1"), 2, "must lie between"), (("--band", "1"), 2, "two energies in keV"),
-    (("--band", "1:nan"), 2, "two energies"), (("--bins", 0), 2, "--bins: must be from 1"),
+    (("--band", "1:nan"), 2, "two energies"),
+    (("--bins", 0), 2, "--bins: must be a whole number from 1"),
     (("--band", "1:1.0000001"), 2, "too narrow"), (("--component", "brems"), 2, '"brems" is none'),
     (("--elements", "Fe"), 1, "no ions of Fe"), (("--elements", "H"), 1, "hold none"),
     (("--where", "mass < 0"), 1, "selection is empty"),

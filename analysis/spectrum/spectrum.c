@@ -7,21 +7,6 @@
 #include <iontrace/version.h>
 #include <math.h>
 
-itr_status itr_components_parse(const char *text, bool wanted[ITR_COMPONENTS], itr_error *err)
-{
-    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
-    for (char **word = words; *word; word++) {
-        bool known = false, all = g_ascii_strcasecmp(g_strstrip(*word), "all") == 0;
-        for (int c = 0; c < ITR_COMPONENTS; c++)
-            if (all || g_ascii_strcasecmp(*word, itr_component_names[c]) == 0)
-                known = wanted[c] = true;
-        if (!known)
-            return itr_misuse(err, "\"%s\" is none of rrc, free-free, two-photon, lines and all",
-                              *word);
-    }
-    return ITR_OK;
-}
-
 void itr_spectrum_clear(itr_spectrum *spectrum)
 {
     g_free(spectrum->bins.edge);
@@ -41,8 +26,9 @@ static itr_status make_bins(const itr_spectrum_request *request, itr_bins *bins,
     *bins = (itr_bins){request->bins, g_new(double, request->bins + 1)};
     for (int b = 0; b < bins->count; b++) {
         double along = (double)b / bins->count;
-        bins->edge[b] =
-            request->log_bins ? lower * pow(upper / lower, along) : lower + (upper - lower) * along;
+        bins->edge[b] = request->edges      ? request->edges[b]
+                        : request->log_bins ? lower * pow(upper / lower, along)
+                                            : lower + (upper - lower) * along;
     }
     bins->edge[bins->count] = upper;
     return ITR_OK;

@@ -15,6 +15,7 @@ typedef struct {
     double band[2]; /* keV */
     int bins;
     bool log_bins;
+    const double *edges; /* [bins + 1], rising across the band; or NULL for even ones */
     bool wanted[ITR_COMPONENTS];
     itr_element_set elements; /* 0 for all */
     itr_map_request sight;    /* its selection, region, direction and title */
@@ -26,8 +27,11 @@ static inline bool itr_band_is_wide(double low, double high)
     return high > 5 * low;
 }
 
-/** Parse "all", or a list of components. */
-itr_status itr_components_parse(const char *text, bool wanted[ITR_COMPONENTS], itr_error *err);
+extern const itr_setting itr_spectrum_options[];
+
+/** Messages put `prefix` before an option's name. The request borrows from `options`. */
+itr_status itr_spectrum_request_read(const itr_settings *options, const char *prefix,
+                                     itr_spectrum_request *request, itr_error *err);
 
 /** `g_auto(itr_spectrum) spectrum = {0};` */
 typedef struct {

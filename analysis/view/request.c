@@ -1,11 +1,20 @@
 #include "analysis/view/request.h"
 
 #include "core/text.h"
-#include "plot/units.h"
+#include "core/units.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
+
+const itr_setting itr_map_options[] = {
+    ITR_TEXT_SETTING("map.quantity", "di/Fe", "NAME",
+                     "Any dataset of the result, such as mean_charge/O; one of its columns, such "
+                     "as ions/Fe/24; an amount, such as column/Fe/24, mass/Fe, em/Si, band/0.5-2 "
+                     "(keV) or line/Si/Lya; or a ratio, such as column/O/8:column/O/7."),
+    ITR_MAP_OPTIONS,
+    {0},
+};
 
 /* Give how many finite numbers `text` lists, or 0 if it is no list of at most `most`. */
 static guint parse_numbers(const char *text, guint most, double *numbers)
@@ -17,17 +26,6 @@ static guint parse_numbers(const char *text, guint most, double *numbers)
             !isfinite(numbers[w]))
             return 0;
     return count;
-}
-
-static itr_status parse_scale(const char *text, itr_map_request *request, itr_error *err)
-{
-    if (g_ascii_strcasecmp(text, "linear") == 0)
-        request->scale = ITR_SCALE_LINEAR;
-    else if (g_ascii_strcasecmp(text, "log") == 0)
-        request->scale = ITR_SCALE_LOG;
-    else
-        return itr_misuse(err, "must be linear or log, not \"%s\"", text);
-    return ITR_OK;
 }
 
 static itr_status parse_range(const char *text, itr_map_request *request, itr_error *err)
@@ -96,13 +94,6 @@ static itr_status parse_centre(const char *text, itr_map_request *request, itr_e
     return ITR_OK;
 }
 
-static itr_status parse_smooth(const char *text, itr_map_request *request, itr_error *err)
-{
-    bool fits = parse_numbers(text, 1, &request->smoothing) && request->smoothing >= 0.1 &&
-                request->smoothing <= 100;
-    return fits ? ITR_OK : itr_misuse(err, "must be from 0.1 to 100, not \"%s\"", text);
-}
-
 static itr_status parse_distance(const char *text, itr_map_request *request, itr_error *err)
 {
     ITR_TRY(itr_length_parse(text, &request->distance, err));
@@ -119,44 +110,45 @@ static itr_status parse_sky(const char *text, itr_map_request *request, itr_erro
     return ITR_OK;
 }
 
-itr_status itr_map_request_parse(const itr_map_options *given, const char *prefix,
-                                 itr_map_request *request, itr_error *err)
+itr_status itr_sight_read(itr_option_reader from, itr_map_request *request, itr_error *err)
 {
-    *request = (itr_map_request){.quantity = given->quantity ? given->quantity : "di/Fe",
-                                 .weight = given->weight,
-                                 .where = given->where,
-                                 .title = given->title,
-                                 .project = given->project != NULL,
-                                 .profile = given->profile,
+    const char *scale = itr_option_text(from, "scale");
+    *request = (itr_map_request){.quantity = itr_option_text(from, "quantity"),
+                                 .weight = itr_option_text(from, "weight"),
+                                 .where = itr_option_text(from, "where"),
+                                 .title = itr_option_text(from, "title"),
+                                 .project = itr_option_text(from, "project"),
+                                 .profile = itr_option_flag(from, "profile"),
                                  .direction.axis = -1,
                                  .slice_at = NAN,
                                  .region = {{NAN, NAN}, {NAN, NAN}},
-                                 .half_plane = given->half,
-                                 .smoothing = 1,
-                                 .pixels = given->pixels,
+                                 .half_plane = itr_option_flag(from, "half"),
+                                 .smoothing = itr_option_number(from, "smooth"),
+                                 .pixels = (int)itr_option_number(from, "pixels"),
+                                 .scale = g_strcmp0(scale, "log") == 0      ? ITR_SCALE_LOG
+                                          : g_strcmp0(scale, "linear") == 0 ? ITR_SCALE_LINEAR
+                                                                            : ITR_SCALE_AUTO,
                                  .low = NAN,
                                  .high = NAN};
-    if (given->pixels < ITR_MAP_FEWEST_PIXELS || given->pixels > ITR_MAP_MOST_PIXELS)
-        return itr_misuse(err, "%spixels: must be from %d to %d, not %d", prefix,
-                          ITR_MAP_FEWEST_PIXELS, ITR_MAP_MOST_PIXELS, given->pixels);
-    const struct {
-        const char *name, *text;
+    /* Each may depend on those before it. */
+    static const struct {
+        const char *name;
         itr_status (*parse)(const char *text, itr_map_request *request, itr_error *err);
-    } options[] = {
-        {"scale", given->scale, parse_scale},
-        {"range", given->range, parse_range},
-        {"project", given->project, parse_direction},
-        {"slice", given->slice, parse_slice},
-        {"region", given->region, parse_region},
-        {"centre", given->centre, parse_centre},
-        {"smooth", given->smooth, parse_smooth},
-        {"distance", given->distance, parse_distance},
-        {"sky", given->sky, parse_sky},
+    } parsers[] = {
+        {"range", parse_range},   {"project", parse_direction}, {"slice", parse_slice},
+        {"region", parse_region}, {"centre", parse_centre},     {"distance", parse_distance},
+        {"sky", parse_sky},
     };
-    for (size_t o = 0; o < G_N_ELEMENTS(options); o++) {
-        g_autofree char *name = g_strconcat(prefix, options[o].name, NULL);
-        if (options[o].text)
-            ITR_TRY(itr_error_in(name, options[o].parse(options[o].text, request, err), err));
+    for (size_t p = 0; p < G_N_ELEMENTS(parsers); p++) {
+        const char *name = parsers[p].name, *text = itr_option_text(from, name);
+        if (text)
+            ITR_TRY(itr_option_blame(from, name, parsers[p].parse(text, request, err), err));
     }
     return ITR_OK;
+}
+
+itr_status itr_map_request_read(const itr_settings *options, const char *prefix,
+                                itr_map_request *request, itr_error *err)
+{
+    return itr_sight_read((itr_option_reader){options, "map", prefix}, request, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
     itr_setting_type type;
     const char *fallback; /* the default, as a user would write it; "" for none */
     const char *unit;     /* or NULL */
-    const char *choices;  /* ITR_CHOICE: "fast|cvode" */
+    const char *choices;  /* ITR_CHOICE: "fast|cvode". ITR_TEXT: its form, "LO:HI", or NULL */
     double least, most;   /* ITR_NUMBER and ITR_INTEGER, inclusive */
     const char *option;   /* its short form on the command line, without dashes, or NULL */
     const char *help;
