@@ -1,14 +1,8 @@
 #include "analysis/emission/brightness.h"
 
-#include "analysis/emission/components.h"
-#include "analysis/emission/continuum.h"
-#include "analysis/emission/plasma.h"
+#include "atomic/emission_table.h"
 
 #include <math.h>
-
-/* A band's continua are computed this far apart in ln T, and their logarithms are interpolated. */
-#define CONTINUUM_STEP 0.2
-#define CONTINUUM_FOLDS 14.0
 
 #define NAMED(name) (1U << (name))
 #define INTERCOMBINATION (NAMED(ITR_LINE_X) | NAMED(ITR_LINE_Y))
@@ -35,13 +29,6 @@ typedef struct {
     unsigned decays; /* 0 for a band */
     double band[2];
 } light;
-
-typedef struct {
-    const itr_plasma *gas;
-    int z;
-    double *rate;    /* [node][z + 1], photons cm^3/s */
-    double *photons; /* [row] */
-} tally;
 
 bool itr_brightness_knows(const char *name)
 {
@@ -88,74 +75,8 @@ static itr_status parse(const char *name, light *wanted, char **words, itr_error
     return ITR_OK;
 }
 
-/* Of one ion at one temperature. */
-static double continuum_rate(int z, int charge, double kt, light wanted)
-{
-    double measure[ITR_MAX_Z + 1] = {0}, rate = 0;
-    measure[charge] = 1;
-    itr_population ion = {z, 1, &kt, measure};
-    itr_passband band = {itr_integrator_create((itr_bins){1, wanted.band}, &rate), wanted.band[0],
-                         wanted.band[1], CONTINUUM_FOLDS};
-    itr_add_recombination(ion, band);
-    itr_add_free_free(ion, band);
-    itr_add_two_photon(ion, band);
-    itr_integrator_finish(band.integrator);
-    return rate;
-}
-
-static void add_continua(const tally *self, light wanted)
-{
-    const itr_plasma *gas = self->gas;
-    double first = log(gas->kt[0]) - CONTINUUM_STEP;
-    int steps = (int)((log(gas->kt[gas->nodes - 1]) - first) / CONTINUUM_STEP) + 4;
-#pragma omp parallel for schedule(dynamic)
-    for (int q = 0; q <= self->z; q++) {
-        g_autofree double *rate = g_new0(double, steps);
-        for (int step = 0; step < steps; step++)
-            rate[step] =
-                log(continuum_rate(self->z, q, exp(first + step * CONTINUUM_STEP), wanted));
-        for (int node = 0; node < gas->nodes; node++) {
-            double at = (log(gas->kt[node]) - first) / CONTINUUM_STEP, weight[4], log_rate = 0;
-            int second = MAX((int)at, 1);
-            itr_cubic_weights(at - second, weight);
-            for (int i = 0; i < 4; i++)
-                log_rate += weight[i] * rate[second - 1 + i];
-            self->rate[node * (self->z + 1) + q] += isfinite(log_rate) ? exp(log_rate) : 0;
-        }
-    }
-}
-
-static void add_lines(const tally *self, light wanted)
-{
-    int count;
-    const itr_yield *yields = itr_yields_of(self->z, &count);
-#pragma omp parallel for schedule(static, 16)
-    for (int node = 0; node < self->gas->nodes; node++)
-        for (const itr_yield *each = yields; each < yields + count; each++)
-            if (wanted.decays ? wanted.decays & NAMED(each->name)
-                              : each->name != ITR_TWO_PHOTON && each->energy >= wanted.band[0] &&
-                                    each->energy < wanted.band[1])
-                self->rate[node * (self->z + 1) + each->driver] +=
-                    itr_yield_at(each, self->gas->kt[node]);
-}
-
-static void add_emitter(void *context, size_t e, const double *ions_per_gram)
-{
-    const tally *self = context;
-    const itr_emitter *emitter = &self->gas->emitters[e];
-    const double *rate = self->rate + (size_t)emitter->node * (self->z + 1);
-    double photons = 0;
-    for (int n = 0; n < ITR_SHARES; n++, rate += self->z + 1) {
-        double per_gram = 0;
-#pragma omp simd reduction(+ : per_gram)
-        for (int q = 0; q <= self->z; q++)
-            per_gram += rate[q] * ions_per_gram[q];
-        photons += emitter->share[n] * per_gram;
-    }
-    self->photons[emitter->row] += MAX(photons, 0);
-}
-
-itr_status itr_brightness_read(const itr_result *result, const char *name, itr_quantity *quantity,
+itr_status itr_brightness_read(const itr_result *result, const char *name,
+                               const itr_energy_weight *weight, itr_quantity *quantity,
                                itr_error *err)
 {
     light wanted = {0};
@@ -172,15 +93,10 @@ itr_status itr_brightness_read(const itr_result *result, const char *name, itr_q
                                .habit = {.decades = 8},
                                .light = wanted.decays ? ITR_LINE_LIGHT : ITR_BAND_LIGHT,
                                .value = g_new0(double, result->tracers + 1)};
-    ITR_FOR_ELEMENTS (z, gas.elements) {
-        g_autofree double *rate = g_new0(double, gas.nodes *(z + 1));
-        tally sum = {&gas, z, rate, quantity->value};
-        add_lines(&sum, wanted);
-        if (!wanted.decays)
-            add_continua(&sum, wanted);
-        ITR_TRY(itr_plasma_visit(&gas, z, add_emitter, &sum, err));
-    }
-    return ITR_OK;
+    itr_light chosen = {{0, INFINITY}, {[ITR_LINES] = true}, wanted.decays, weight};
+    if (!wanted.decays)
+        chosen = (itr_light){{wanted.band[0], wanted.band[1]}, {true, true, true, true}, 0, weight};
+    return itr_light_add(&gas, &chosen, quantity->value, err);
 }
 
 void itr_brightness_describe(itr_light_kind kind, itr_image *image)

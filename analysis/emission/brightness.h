@@ -2,13 +2,16 @@
 #ifndef ITR_ANALYSIS_EMISSION_BRIGHTNESS_H
 #define ITR_ANALYSIS_EMISSION_BRIGHTNESS_H
 
+#include "analysis/emission/light.h"
 #include "analysis/quantity/quantity.h"
 #include "plot/image.h"
 
 bool itr_brightness_knows(const char *name);
 
-/** As itr_quantity_read, for "band/0.5-2", "band/6.4-7/Fe", "line/Si/Lya" or "line/O/f+i". */
-itr_status itr_brightness_read(const itr_result *result, const char *name, itr_quantity *quantity,
+/** As itr_quantity_read, for "band/0.5-2", "band/6.4-7/Fe", "line/Si/Lya" or "line/O/f+i".
+ *  Without a weight, photons are counted. */
+itr_status itr_brightness_read(const itr_result *result, const char *name,
+                               const itr_energy_weight *weight, itr_quantity *quantity,
                                itr_error *err);
 
 /** Tell an image of such light which processes it holds. */

@@ -58,7 +58,7 @@ static void place_nodes(itr_plasma *gas, const double *t_k)
         gas->kt[gas->nodes] = gas->kt[gas->nodes - 1];
 }
 
-static itr_status read_emitters(itr_plasma *gas, const bool *chosen, itr_error *err)
+static itr_status read_emitters(itr_plasma *gas, const float *counted, itr_error *err)
 {
     const itr_result *result = gas->result;
     g_autofree double *mass = NULL, *density = NULL, *t_k = NULL;
@@ -75,9 +75,9 @@ static itr_status read_emitters(itr_plasma *gas, const bool *chosen, itr_error *
     ITR_TRY(itr_stored_read(result, "electron_temperature", &t_k, err));
     gas->emitters = g_new0(itr_emitter, result->tracers + 1);
     for (size_t row = 0; row < result->tracers; row++) {
-        if (chosen && !chosen[row])
+        if (counted && counted[row] == 0)
             continue;
-        double amount = mass[row] * density[row];
+        double amount = mass[row] * density[row] * (counted ? counted[row] : 1);
         if (!(mass[row] >= 0 && isfinite(mass[row])))
             return itr_fail(err,
                             "%s: row %zu has no usable mass (%g); run with --set mass.total=...",
@@ -105,11 +105,11 @@ static itr_status holds(const itr_plasma *gas, int z, bool *held, itr_error *err
     return ITR_OK;
 }
 
-itr_status itr_plasma_read(const itr_result *result, const bool *chosen, itr_element_set elements,
+itr_status itr_plasma_read(const itr_result *result, const float *counted, itr_element_set elements,
                            itr_plasma *gas, itr_error *err)
 {
     gas->result = result;
-    ITR_TRY(read_emitters(gas, chosen, err));
+    ITR_TRY(read_emitters(gas, counted, err));
     ITR_FOR_ELEMENTS (z, elements ? elements : ITR_ALL_ELEMENTS) {
         bool held = false, solved = itr_result_find_element(result, "ions", z);
         ITR_TRY(holds(gas, z, &held, err));

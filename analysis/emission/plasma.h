@@ -28,8 +28,9 @@ typedef struct {
     itr_element_set unsolved; /* others that the gas holds, but that the run did not solve */
 } itr_plasma;
 
-/** `chosen` has a flag for each row, or is NULL for all. `elements` is 0 for all that there are. */
-itr_status itr_plasma_read(const itr_result *result, const bool *chosen, itr_element_set elements,
+/** `counted` has the share of each row's light that counts, or is NULL for all of every row.
+ *  `elements` is 0 for all that there are. */
+itr_status itr_plasma_read(const itr_result *result, const float *counted, itr_element_set elements,
                            itr_plasma *gas, itr_error *err);
 void itr_plasma_clear(itr_plasma *gas);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_plasma, itr_plasma_clear)

@@ -172,10 +172,11 @@ ITR_FOR_EACH_CPU static double light_of(const line_list *list, const itr_emitter
 
 /* A ring is cut evenly in azimuth, and a shell in speed. One that is too faint for all the points
  * that it needs starts at a phase of its own, so that the errors of many such cancel. */
-static void add_emitter(itr_profile *profile, itr_motion motion, bool shell, double sigma,
+static void add_emitter(itr_profile *profile, const itr_motions *motions, double sigma,
                         double allowed, size_t number, itr_channels *areas)
 {
-    double density = shell ? SHELL_POINTS_PER_SIGMA : RING_POINTS_PER_SIGMA;
+    itr_motion motion = motions->of[number];
+    double density = motions->shells ? SHELL_POINTS_PER_SIGMA : RING_POINTS_PER_SIGMA;
     double swing = motion.swing / itr_profile_sigma(profile, sigma);
     double needed = swing < 0.01 ? 1 : density * swing + 3;
     int points = (int)fmin(fmin(needed, allowed + 1), MOST_POINTS_EACH);
@@ -183,11 +184,9 @@ static void add_emitter(itr_profile *profile, itr_motion motion, bool shell, dou
            phase = allowed + 1 >= needed ? 0.5 : turns - floor(turns);
     for (int c = 0; c < ITR_CHANNELS; c++)
         areas->in[c] /= points;
-    for (int p = 0; p < points; p++) {
-        double along = (p + phase) / points;
-        double side = shell || needed == 1 ? 2 * along - 1 : cos(G_PI * along);
-        itr_profile_add(profile, motion.shift + motion.swing * side, sigma, areas);
-    }
+    for (int p = 0; p < points; p++)
+        itr_profile_add(profile, itr_motion_speed(motions, number, (p + phase) / points), sigma,
+                        areas);
 }
 
 void itr_add_lines(itr_population ions, const itr_plasma *gas, const itr_drivers *drivers,
@@ -211,7 +210,7 @@ void itr_add_lines(itr_population ions, const itr_plasma *gas, const itr_drivers
             itr_channels areas;
             double share = light_of(&list, &gas->emitters[e], &drivers[e], &areas) / list.photons;
             if (share > 0)
-                add_emitter(own, motions->of[e], motions->shells, slowness * motions->of[e].thermal,
+                add_emitter(own, motions, slowness * motions->of[e].thermal,
                             MOST_POINTS * (share + 1. / gas->count) / 2, e, &areas);
         }
 #pragma omp ordered

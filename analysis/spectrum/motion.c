@@ -94,6 +94,13 @@ static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
     return ITR_OK;
 }
 
+/* A ring is cut evenly in azimuth, and a shell in speed. */
+double itr_motion_speed(const itr_motions *motions, size_t emitter, double along)
+{
+    const itr_motion *motion = &motions->of[emitter];
+    return motion->shift + motion->swing * (motions->shells ? 2 * along - 1 : cos(G_PI * along));
+}
+
 itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,
                             itr_motions *motions, itr_error *err)
 {

@@ -26,6 +26,10 @@ static inline void itr_motions_clear(itr_motions *motions)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_motions, itr_motions_clear)
 
+/** The speed of one part of an emitter. As `along` runs from 0 to 1, it passes evenly through all
+ *  of the emitter's light that counts. The speed stays within `swing` of `shift`. */
+double itr_motion_speed(const itr_motions *motions, size_t emitter, double along);
+
 /** Flag the rows that meet the request's selection and lie in its region. The caller frees *chosen
  *  with g_free, even on failure. */
 itr_status itr_sight_choose(const itr_result *result, const itr_map_request *sight, bool **chosen,

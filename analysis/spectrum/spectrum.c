@@ -175,7 +175,10 @@ itr_status itr_spectrum_make(const itr_result *result, const itr_spectrum_reques
     g_auto(itr_motions) motions = {0};
     ITR_TRY(make_bins(request, &spectrum->bins, err));
     ITR_TRY(itr_sight_choose(result, &request->sight, &chosen, err));
-    ITR_TRY(itr_plasma_read(result, chosen, request->elements, &gas, err));
+    g_autofree float *counted = g_new(float, result->tracers + 1);
+    for (size_t row = 0; row < result->tracers; row++)
+        counted[row] = chosen[row];
+    ITR_TRY(itr_plasma_read(result, counted, request->elements, &gas, err));
     if (request->wanted[ITR_LINES])
         ITR_TRY(itr_motions_read(&gas, &request->sight, &motions, err));
     describe(&gas, request, spectrum);

@@ -8,7 +8,7 @@ itr_status itr_quantity_read(const itr_result *result, const char *name, itr_qua
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(name));
     if (itr_brightness_knows(trimmed))
-        return itr_brightness_read(result, trimmed, quantity, err);
+        return itr_brightness_read(result, trimmed, NULL, quantity, err);
     if (itr_derived_knows(trimmed))
         return itr_derived_read(result, trimmed, quantity, err);
     return itr_stored_quantity_read(result, trimmed, quantity, err);
