@@ -341,3 +341,23 @@ def test_means_need_masses(refusal, tmp_path):
         del result["mass"]
     assert "no tracer masses" in refusal("map", tmp_path, "--quantity", "density", "--project", "x",
                                          "--out", tmp_path / "q.png")
+
+
+def test_profile_over_the_mass_coordinate(iontrace, refusal, tmp_path):
+    """Shells of 3, 1 and 4 Msun from the inside out, stored in another order."""
+    sun = units.Msun.to("g")
+    path = write_result(tmp_path / "final.h5", np.array([[9], [1], [2]]) * PC,
+                        {"mass": np.array([4, 3, 1]) * sun, "q": [30, 10, 20]}, "spherical")
+
+    def profile(*options):
+        iontrace("map", path, "--quantity", "q", "--profile", "--over", "mass", "--pixels", 16,
+                 *options, "--out", tmp_path / "p.csv", "--force")
+        return read_csv(tmp_path / "p.csv").values()
+
+    mass, value = profile()
+    assert mass == pytest.approx(np.arange(16) / 2 + 0.25, rel=1e-4)
+    assert value == pytest.approx([10] * 6 + [20] * 2 + [30] * 8)
+    mass, value = profile("--region", "2.95Msun,4.55Msun", "--where", "q < 25")
+    assert value[:10] == pytest.approx([15] + [20] * 9, rel=1e-3) and np.isnan(value[11:]).all()
+    assert "is not a mass" in refusal("map", path, "--profile", "--over", "mass", "--region",
+                                      "0,1pc", "--out", tmp_path / "x.csv", status=2)

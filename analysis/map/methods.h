@@ -13,7 +13,7 @@ itr_status itr_map_slice(const itr_result *result, const itr_map_request *reques
 itr_status itr_map_project(const itr_result *result, const itr_map_request *request,
                            itr_map_tracers *tracers, itr_image *image, itr_error *err);
 
-/** Means in shells around the centre. */
+/** Means in shells around the centre, against their radius or the mass within them. */
 itr_status itr_map_shells(const itr_result *result, const itr_map_request *request,
                           itr_map_tracers *tracers, itr_image *image, itr_error *err);
 

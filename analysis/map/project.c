@@ -161,6 +161,59 @@ itr_status itr_map_project(const itr_result *result, const itr_map_request *requ
     return ITR_OK;
 }
 
+typedef struct {
+    double radius;
+    size_t tracer;
+} ranked_tracer;
+
+static int compare_radii(const void *one, const void *other)
+{
+    const ranked_tracer *a = one, *b = other;
+    return a->radius != b->radius ? (a->radius > b->radius) - (a->radius < b->radius)
+                                  : (a->tracer > b->tracer) - (a->tracer < b->tracer);
+}
+
+/* In order of radius, each tracer takes up as much of the axis as it has mass. */
+static itr_status average_over_mass(const itr_map_request *request, const itr_map_tracers *tracers,
+                                    int bins, itr_image *image, itr_error *err)
+{
+    g_autofree ranked_tracer *ranked = g_new(ranked_tracer, tracers->count);
+    double total = 0;
+    for (size_t t = 0; t < tracers->count; t++) {
+        ranked[t] = (ranked_tracer){radius_of(tracers, 3, t), t};
+        total += tracers->mass[t] / ITR_SOLAR_MASS_G;
+    }
+    qsort(ranked, tracers->count, sizeof *ranked, compare_radii);
+    const double(*region)[2] = request->region;
+    bool zoomed = !isnan(region[0][0]);
+    itr_image_axis axis = {"mass coordinate (Msun)", bins, zoomed ? region[0][0] : 0,
+                           zoomed ? region[0][1] : total};
+    if (!isnan(region[1][0]))
+        return itr_misuse(err, "the region of a profile over mass needs 2 masses");
+    if (!isfinite(total))
+        return itr_fail(err, "some tracers have no mass, so there is no mass coordinate");
+    if (axis.lower >= total || axis.upper <= 0)
+        return itr_fail(err, "the region misses the tracers, which hold %.4g Msun", total);
+
+    g_autofree itr_sums *sums = g_new0(itr_sums, bins);
+    double inner = -axis.lower / itr_axis_step(axis); /* in bins */
+    for (const ranked_tracer *each = ranked; each < ranked + tracers->count; each++) {
+        double width = tracers->mass[each->tracer] / ITR_SOLAR_MASS_G / itr_axis_step(axis);
+        itr_sums load = {0};
+        itr_sums_add(&load, tracers, each->tracer, 1);
+        for (int b = (int)CLAMP(inner, 0, bins); width > 0 && b < fmin(inner + width, bins); b++)
+            sums[b] += load * ((fmin(inner + width, b + 1) - fmax(inner, b)) / width);
+        inner += width;
+    }
+    image->axes = 1;
+    image->axis[0] = axis;
+    image->axis[1].pixels = 1;
+    image->abstract = image->binned = true;
+    image->distance = 0;
+    resolve(sums, 0, tracers, image);
+    return ITR_OK;
+}
+
 itr_status itr_map_shells(const itr_result *result, const itr_map_request *request,
                           itr_map_tracers *tracers, itr_image *image, itr_error *err)
 {
@@ -170,6 +223,9 @@ itr_status itr_map_shells(const itr_result *result, const itr_map_request *reque
     /* Shells about as thick as the tracers are apart are seldom empty. */
     double across = pow((double)tracers->count, 1.0 / tracers->axes);
     int bins = (int)fmin(fmax(across / 2, FEWEST_SHELLS), request->pixels);
+    if (request->over_mass)
+        return average_over_mass(request, tracers, tracers->axes == 1 ? request->pixels : bins,
+                                 image, err);
     ITR_TRY(frame_profile(&view, "r", farthest_of(tracers, 3, NULL), bins, image, err));
     g_autofree itr_sums *shells = g_new0(itr_sums, bins);
     for (size_t t = 0; t < tracers->count; t++) {

@@ -69,6 +69,25 @@ static itr_status parse_slice(const char *text, itr_map_request *request, itr_er
     return sides[1] ? itr_length_parse(sides[1], &request->slice_at, err) : ITR_OK;
 }
 
+static itr_status parse_axis(const char *text, itr_map_request *request, itr_error *err)
+{
+    request->over_mass = g_str_equal(text, "mass");
+    if (request->over_mass && (!request->profile || request->project))
+        return itr_misuse(err, "the mass coordinate is an axis of profiles that are not projected");
+    return ITR_OK;
+}
+
+static itr_status parse_edge(const char *text, const itr_map_request *request, double *edge,
+                             itr_error *err)
+{
+    if (!request->over_mass)
+        return itr_length_parse(text, edge, err);
+    if (!itr_measure_parse(text, "g", edge))
+        return itr_misuse(err, "\"%s\" is not a mass; give a number and g, kg or Msun", text);
+    *edge /= ITR_SOLAR_MASS_G;
+    return ITR_OK;
+}
+
 static itr_status parse_region(const char *text, itr_map_request *request, itr_error *err)
 {
     g_auto(GStrv) edges = g_strsplit_set(text, ",:", -1);
@@ -77,7 +96,7 @@ static itr_status parse_region(const char *text, itr_map_request *request, itr_e
         return itr_misuse(err, "expected LEFT,RIGHT,BOTTOM,TOP, not \"%s\"", text);
     for (guint e = 0; e < count; e++) {
         double *ends = request->region[e / 2];
-        ITR_TRY(itr_length_parse(edges[e], &ends[e % 2], err));
+        ITR_TRY(parse_edge(edges[e], request, &ends[e % 2], err));
         if (e % 2 && ends[0] >= ends[1])
             return itr_misuse(err, "%s is not below %s", edges[e - 1], edges[e]);
     }
@@ -135,9 +154,9 @@ itr_status itr_sight_read(itr_option_reader from, itr_map_request *request, itr_
         const char *name;
         itr_status (*parse)(const char *text, itr_map_request *request, itr_error *err);
     } parsers[] = {
-        {"range", parse_range},   {"project", parse_direction}, {"slice", parse_slice},
-        {"region", parse_region}, {"centre", parse_centre},     {"distance", parse_distance},
-        {"sky", parse_sky},
+        {"range", parse_range},       {"project", parse_direction}, {"slice", parse_slice},
+        {"over", parse_axis},         {"region", parse_region},     {"centre", parse_centre},
+        {"distance", parse_distance}, {"sky", parse_sky},
     };
     for (size_t p = 0; p < G_N_ELEMENTS(parsers); p++) {
         const char *name = parsers[p].name, *text = itr_option_text(from, name);

@@ -22,10 +22,11 @@ typedef struct {
     const char *title;    /* or NULL */
     bool project;         /* along the direction, or else slice across it */
     bool profile;         /* against the distance from the centre */
+    bool over_mass;       /* a profile is against the enclosed mass instead */
     itr_direction direction;
     double slice_at;     /* cm */
     double centre[3];    /* cm, Cartesian: the origin of the image's axes */
-    double region[2][2]; /* [axis][lower, upper] of the image, in cm */
+    double region[2][2]; /* [axis][lower, upper] of the image, in cm; or in Msun if over_mass */
     bool half_plane;     /* do not mirror an axisymmetric run */
     double smoothing;    /* a factor on the kernels of a projection */
     double distance;     /* cm, or 0 */
@@ -54,6 +55,9 @@ typedef struct {
         ITR_FLAG_SETTING(                                                                          \
             "map.profile",                                                                         \
             "Plot against the radius: in shells, or in rings if the map is projected."),           \
+        {"map.over", ITR_CHOICE, "radius", .choices = "radius|mass",                               \
+         .help = "A profile's axis: the radius, or the mass coordinate, which is the mass within " \
+                 "that radius."},                                                                  \
         ITR_TEXT_SETTING(                                                                          \
             "map.weight", "", "NAME",                                                              \
             "The weight of means in projections and profiles, such as em/Fe, iron's emission "     \

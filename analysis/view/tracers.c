@@ -36,6 +36,7 @@ void itr_map_tracers_clear(itr_map_tracers *tracers)
         g_free(tracers->position[a]);
     g_free(tracers->value);
     g_free(tracers->divisor);
+    g_free(tracers->mass);
     g_free(tracers->grey);
 }
 
@@ -79,6 +80,11 @@ static itr_status read_terms(const itr_result *result, const itr_map_request *re
     }
     if (amount && !request->project && request->direction.axis >= 0)
         return itr_misuse(err, "%s: adds up along a line of sight, so it is projected, not sliced",
+                          request->quantity);
+    if (amount && request->over_mass)
+        return itr_misuse(err,
+                          "%s: is an amount, and a profile over mass shows means, such as that of "
+                          "mass_fractions/Fe",
                           request->quantity);
     bool averaged = !amount && (request->project || request->profile);
     if (request->weight && !averaged)
@@ -174,6 +180,8 @@ static standing admit(itr_map_tracers *tracers, const terms *parts, size_t t, st
     tracers->value[next] = kept ? value : 0;
     if (tracers->divisor)
         tracers->divisor[next] = kept ? divisor : 0;
+    if (tracers->mass)
+        tracers->mass[next] = tracers->mass[t];
     tracers->grey[next] = stands != COUNTED;
     for (int a = 0; a < tracers->axes; a++)
         tracers->position[a][next] = tracers->position[a][t];
@@ -199,6 +207,11 @@ itr_status itr_map_tracers_read(const itr_result *result, const itr_map_request 
     ITR_TRY(itr_selection_read(result, request->where, &chosen, err));
     if (parts.top.differential && itr_result_find(result, "peak_electron_temperature"))
         ITR_TRY(itr_stored_read(result, "peak_electron_temperature", &peak, err));
+    if (request->over_mass) {
+        g_auto(itr_quantity) mass = {0};
+        ITR_TRY(itr_weight_read(result, "mass", &mass, err));
+        tracers->mass = g_steal_pointer(&mass.value);
+    }
     label(&parts, image);
 
     bool amount = parts.top.column_units, ratio = parts.bottom.value;

@@ -14,7 +14,8 @@ typedef struct {
     /* In a plane, the value at the tracer. In a projection or profile, pixels are the sum of the
      * values over the sum of the divisors; or over their area, if `divisor` is NULL. */
     double *value, *divisor;
-    bool *grey; /* those that do not count, but show where there is gas; or NULL */
+    double *mass; /* g, for a profile over the mass coordinate; or NULL */
+    bool *grey;   /* those that do not count, but show where there is gas; or NULL */
     bool projected;
     bool lacking; /* some are grey for having none of the quantity's element */
     itr_scale_habit habit;
