@@ -85,7 +85,7 @@ static itr_status plan(const wishes *given, const itr_arguments *arguments, itr_
     const itr_run_request request = {.inputs = (const char *const *)arguments->operands,
                                      .out = given->out,
                                      .settings = arguments->settings,
-                                     .loaded = arguments->loaded};
+                                     .reducers = arguments->loaded};
     itr_basis basis = {.settings = request.settings};
     itr_script script;
     g_auto(GStrv) launcher = NULL;

@@ -1,18 +1,20 @@
-#include "pipeline/run/run.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/ranks.h"
 #include "cli/terminal.h"
 #include "core/report.h"
 
+#include <iontrace/run_mpi.h>
 #include <math.h>
 
 static itr_status run_and_report(const itr_run_request *request, itr_team team, itr_error *err)
 {
     g_autoptr(itr_report) report = itr_report_create();
-    ITR_TRY(itr_run(request, team, report, err));
-    if (team.rank == 0 && !request->quiet)
+    ITR_TRY(itr_run_mpi(request, team.comm, report, err));
+    if (team.rank == 0 && request->show_progress)
         itr_print_report(report);
+    else if (team.rank == 0)
+        itr_print_warnings(report);
     return ITR_OK;
 }
 
@@ -31,7 +33,7 @@ static itr_status reduce(itr_usage usage, int argc, char **argv, itr_error *err)
          "Write a checkpoint and stop after so long, ahead of a batch job's time limit.",
          "SECONDS"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet,
-         "Show no progress and no summary. The summary is still in summary.json.", NULL},
+         "Show only warnings. The summary is still in summary.json.", NULL},
         {usage.most_operands ? "follow" : NULL, 0, 0, G_OPTION_ARG_NONE, &follow,
          "Keep up with a store or FLASH directory that is still being written.", NULL},
         {0},
@@ -55,11 +57,12 @@ static itr_status reduce(itr_usage usage, int argc, char **argv, itr_error *err)
         .force = force,
         .resume = resume,
         .follow = follow,
-        .quiet = quiet,
+        .show_progress = !quiet,
+        .catch_signals = true,
         .stop_after_s = stop_after_s,
         .settings = arguments.settings,
         .config = arguments.config,
-        .loaded = arguments.loaded,
+        .reducers = arguments.loaded,
     };
     return run_and_report(&request, team, err);
 }

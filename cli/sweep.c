@@ -1,8 +1,9 @@
 #include "cli/commands.h"
 #include "cli/ranks.h"
+#include "cli/terminal.h"
 #include "core/report.h"
-#include "pipeline/run/run.h"
 
+#include <iontrace/run_mpi.h>
 #include <string.h>
 
 enum { MOST_RUNS = 1000, LONGEST_NAME = 120 };
@@ -52,14 +53,17 @@ static itr_status run_member(itr_run_request request, const member *each, guint 
     g_autofree char *name = g_strdup_printf("%03u_%.*s", number, LONGEST_NAME, each->label);
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "=,.+-", '_');
     g_autofree char *out = g_build_filename(request.out, name, NULL);
-    if (team.rank == 0 && !request.quiet) {
+    if (team.rank == 0 && request.show_progress) {
         printf("%u of %u: %s\n", number, count, out);
         fflush(stdout);
     }
     request.out = out;
     request.settings = each->settings;
     g_autoptr(itr_report) report = itr_report_create();
-    return itr_error_in(each->label, itr_run(&request, team, report, err), err);
+    ITR_TRY(itr_error_in(each->label, itr_run_mpi(&request, team.comm, report, err), err));
+    if (team.rank == 0)
+        itr_print_warnings(report);
+    return ITR_OK;
 }
 
 itr_status itr_command_sweep(int argc, char **argv, itr_error *err)
@@ -108,9 +112,10 @@ itr_status itr_command_sweep(int argc, char **argv, itr_error *err)
                                      .out = out,
                                      .force = force,
                                      .resume = resume,
-                                     .quiet = quiet,
+                                     .show_progress = !quiet,
+                                     .catch_signals = true,
                                      .config = arguments.config,
-                                     .loaded = arguments.loaded};
+                                     .reducers = arguments.loaded};
     for (guint m = first; m < made->len; m++)
         ITR_TRY(run_member(request, &g_array_index(made, member, m), m - first + 1,
                            made->len - first, team, err));

@@ -24,6 +24,13 @@ void itr_print_wrapped(const char *lead, int lead_width, int indent, const char 
     fputs(lines->str, stdout);
 }
 
+void itr_print_warnings(const itr_report *report)
+{
+    const char *sentence;
+    for (int i = 0; (sentence = itr_report_sentence(report, ITR_WARNING, i)); i++)
+        fprintf(stderr, "iontrace: warning: %s\n", sentence);
+}
+
 void itr_print_report(const itr_report *report)
 {
     g_autofree char *text = itr_report_to_text(report, itr_output_width());

@@ -12,4 +12,7 @@ void itr_print_wrapped(const char *lead, int lead_width, int indent, const char 
 
 void itr_print_report(const itr_report *report);
 
+/** Only its warnings, on standard error. */
+void itr_print_warnings(const itr_report *report);
+
 #endif

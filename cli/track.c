@@ -104,7 +104,7 @@ static itr_status choose_element(const char *symbol, const itr_settings *setting
 }
 
 static itr_status track(const choices *given, const itr_result *result, const char *const *inputs,
-                        const itr_settings *settings, itr_team team, itr_error *err)
+                        const itr_settings *settings, itr_error *err)
 {
     ITR_TRY(itr_out_check(given->out, given->force, err));
     bool table = itr_file_has_suffix(given->out, ".csv");
@@ -118,7 +118,7 @@ static itr_status track(const choices *given, const itr_result *result, const ch
     if (!table && tracks.count > ITR_MOST_PLOTTED_TRACKS)
         return itr_misuse(err, "a plot has room for %d tracers, not %zu; a .csv table takes more",
                           ITR_MOST_PLOTTED_TRACKS, tracks.count);
-    ITR_TRY(itr_tracks_follow(&tracks, inputs, settings, team, err));
+    ITR_TRY(itr_tracks_follow(&tracks, inputs, settings, err));
     ITR_TRY(table ? itr_tracks_write_table(&tracks, given->out, err)
                   : itr_tracks_write_plot(&tracks, z, given->title, given->out, err));
     printf("Wrote %s\n", given->out);
@@ -127,7 +127,7 @@ static itr_status track(const choices *given, const itr_result *result, const ch
 
 /* The command line is read again behind the result's config, so that it has the last word. */
 static itr_status track_result(const itr_usage *usage, char **words, const char *path,
-                               const choices *given, itr_team team, itr_error *err)
+                               const choices *given, itr_error *err)
 {
     g_autoptr(itr_result) result = NULL;
     ITR_TRY(itr_result_open(path, &result, err));
@@ -142,7 +142,7 @@ static itr_status track_result(const itr_usage *usage, char **words, const char 
     itr_option_texts_free(usage->options);
     g_auto(itr_arguments) arguments = {0};
     ITR_TRY(itr_arguments_parse(usage, (int)count + 2, line, &arguments, err));
-    return track(given, result, (const char *const *)inputs, arguments.settings, team, err);
+    return track(given, result, (const char *const *)inputs, arguments.settings, err);
 }
 
 itr_status itr_command_track(int argc, char **argv, itr_error *err)
@@ -172,14 +172,11 @@ itr_status itr_command_track(int argc, char **argv, itr_error *err)
         .options = options,
         .settings = tables};
     g_auto(GStrv) words = g_strdupv(argv); /* parsing takes the options out of argv */
-    itr_team team;
     g_auto(itr_arguments) arguments = {0};
-    ITR_TRY(itr_ranks_start(&usage, argc, argv, &team, &arguments, err));
-    if (arguments.answered || team.rank > 0)
+    ITR_TRY(itr_ranks_start_alone(&usage, argc, argv, &arguments, err));
+    if (arguments.answered)
         return ITR_OK;
-    itr_team alone = itr_team_of(MPI_COMM_SELF);
     if (!arguments.operands[1] && itr_result_recognise(arguments.operands[0]))
-        return track_result(&usage, words, arguments.operands[0], &given, alone, err);
-    return track(&given, NULL, (const char *const *)arguments.operands, arguments.settings, alone,
-                 err);
+        return track_result(&usage, words, arguments.operands[0], &given, err);
+    return track(&given, NULL, (const char *const *)arguments.operands, arguments.settings, err);
 }

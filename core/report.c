@@ -97,6 +97,12 @@ void itr_report_text(itr_report *report, const char *key, const char *value)
     record(report, key, json_text(value));
 }
 
+const char *itr_report_sentence(const itr_report *report, itr_topic topic, int index)
+{
+    return json_string_value(
+        json_array_get(json_object_get(report->messages, topics[topic].key), (size_t)index));
+}
+
 char *itr_report_to_text(const itr_report *report, int width)
 {
     const char indent[] = "            ";

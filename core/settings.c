@@ -91,6 +91,7 @@ itr_settings *itr_settings_copy(const itr_settings *settings)
     g_array_append_vals(copy->entries, settings->entries->data, settings->entries->len);
     for (size_t i = 0; i < copy->entries->len; i++)
         entry_at(copy, i)->text = g_strdup(entry_at(copy, i)->text);
+    g_array_append_vals(copy->held, settings->held->data, settings->held->len);
     for (guint m = 0; m < settings->members->len; m++)
         g_ptr_array_add(copy->members, g_strdup(settings->members->pdata[m]));
     return copy;

@@ -18,7 +18,7 @@ void itr_team_wait(MPI_Request *request)
 {
     enum { YIELDS_BEFORE_SLEEP = 200 };
     const struct timespec nap = {.tv_nsec = 50000};
-    for (long tries = 0;; tries++) {
+    for (long tries = 0; *request != MPI_REQUEST_NULL; tries++) {
         int done = 0;
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
         if (done)
@@ -43,8 +43,9 @@ void itr_team_sum_before(itr_team team, int64_t *values, int count)
 {
     if (count == 0)
         return;
-    MPI_Request request;
-    MPI_Iexscan(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_SUM, team.comm, &request);
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (team.size > 1)
+        MPI_Iexscan(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_SUM, team.comm, &request);
     itr_team_wait(&request);
     if (team.rank == 0)
         memset(values, 0, (size_t)count * sizeof *values);

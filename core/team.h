@@ -15,6 +15,9 @@ typedef struct {
 
 itr_team itr_team_of(MPI_Comm comm);
 
+/** This process alone. No call below uses MPI for one rank, so MPI need not have been started. */
+#define ITR_TEAM_OF_ONE ((itr_team){.comm = MPI_COMM_SELF, .size = 1})
+
 /** Complete a request, leaving the core to others while it takes long. */
 void itr_team_wait(MPI_Request *request);
 

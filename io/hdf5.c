@@ -96,6 +96,26 @@ itr_h5 itr_h5_create(const char *path, itr_h5 access)
     return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, direct);
 }
 
+/* HDF5 tells such files apart by name, and would read one of that name if the disk had it. */
+itr_h5 itr_h5_create_in_memory(const void *owner)
+{
+    enum { GROWTH_BYTES = 1 << 14 };
+    itr_h5_silence();
+    g_auto(itr_h5) access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_core(access, GROWTH_BYTES, false);
+    g_autofree char *name = g_strdup_printf("/dev/null/%p", owner);
+    return H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+}
+
+bool itr_h5_is_in_memory(itr_h5 file)
+{
+    unsigned intent = 0;
+    if (H5Fget_intent(file, &intent) < 0 || !(intent & H5F_ACC_RDWR))
+        return false;
+    g_auto(itr_h5) access = H5Fget_access_plist(file);
+    return H5Pget_driver(access) == H5FD_CORE;
+}
+
 int itr_h5_descriptor(itr_h5 file)
 {
     g_auto(itr_h5) access = H5Fget_access_plist(file);

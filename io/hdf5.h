@@ -34,6 +34,10 @@ int itr_h5_descriptor(itr_h5 file);
 /** Create a file on this rank alone. It is invalid on failure. */
 itr_h5 itr_h5_create(const char *path, itr_h5 access);
 
+/** Create a file that lives only in memory. `owner` is any address that no other such file has. */
+itr_h5 itr_h5_create_in_memory(const void *owner);
+bool itr_h5_is_in_memory(itr_h5 file);
+
 /** Close a file that was being written, whose objects are closed, and give `status` or else how
  *  that went. `path` is for messages. The file may be invalid after a failure. */
 itr_status itr_h5_finish(itr_h5 file, const char *path, itr_status status, itr_error *err);

@@ -1,3 +1,4 @@
+#include "io/arrays.h"
 #include "io/reader.h"
 #include "io/result_reader.h"
 
@@ -197,6 +198,20 @@ itr_status itr_input_open_with(const itr_reader *reader, const char *const *path
     ITR_TRY(open_as(plan, out, err));
     if (!(*out)->info.growing)
         report_snapshots(*out);
+    return ITR_OK;
+}
+
+itr_status itr_input_open_arrays(const itr_array *arrays, const itr_settings *settings,
+                                 itr_team team, itr_report *report, itr_input **out, itr_error *err)
+{
+    const itr_input plan = {.reader = &itr_histories_reader,
+                            .paths = (char *[]){ITR_ARRAYS_PATH, NULL},
+                            .arrays = arrays,
+                            .settings = settings,
+                            .team = team,
+                            .report = report};
+    ITR_TRY(open_as(plan, out, err));
+    report_snapshots(*out);
     return ITR_OK;
 }
 

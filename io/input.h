@@ -5,6 +5,7 @@
 #include "core/team.h"
 #include "io/geometry.h"
 
+#include <iontrace/array.h>
 #include <iontrace/block.h>
 #include <iontrace/plugin.h>
 #include <iontrace/report.h>
@@ -37,6 +38,11 @@ extern const itr_setting itr_input_settings[];
  *  and assumed. */
 itr_status itr_input_open(const char *const *paths, const itr_settings *settings, itr_team team,
                           itr_report *report, itr_input **out, itr_error *err);
+
+/** The same for arrays in memory, which must outlive the input. */
+itr_status itr_input_open_arrays(const itr_array *arrays, const itr_settings *settings,
+                                 itr_team team, itr_report *report, itr_input **out,
+                                 itr_error *err);
 void itr_input_close(itr_input *input);
 
 const itr_input_info *itr_input_describe(const itr_input *input);

@@ -46,6 +46,7 @@ struct itr_input {
     void *self;
     char **paths;
     size_t path_count;
+    const itr_array *arrays; /* in place of a histories file, or NULL */
     const itr_settings *settings;
     itr_team team;
     itr_portion portion; /* of the reading; zeros for an even one */

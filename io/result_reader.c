@@ -1,6 +1,7 @@
 #include "io/result_reader.h"
 
 #include "core/steps.h"
+#include "io/arrays.h"
 #include "io/slab.h"
 
 #include <stdlib.h>
@@ -38,7 +39,8 @@ static itr_status read_attributes(itr_result *result, itr_error *err)
 {
     itr_h5 file = result->file;
     double version = 0;
-    if (!has_result_layout(file) || !itr_h5_get_numbers(file, "format_version", 1, &version) ||
+    if (!(itr_h5_is_in_memory(file) || has_result_layout(file)) ||
+        !itr_h5_get_numbers(file, "format_version", 1, &version) ||
         !itr_h5_get_numbers(file, "time", 1, &result->time) || !(version >= 1))
         return itr_fail(err, "%s: is not a result of `iontrace run`", result->path);
     if (version > NEWEST_FORMAT_VERSION)
@@ -109,6 +111,28 @@ itr_status itr_result_open(const char *path, itr_result **out, itr_error *err)
     return ITR_OK;
 }
 
+itr_status itr_result_allot(itr_result *result, const itr_dataset *datasets, int count,
+                            size_t tracers, itr_error *err)
+{
+    result->path = g_strdup("the result");
+    result->thinning = 1;
+    result->tracers = tracers;
+    ITR_TRY(read_attributes(result, err));
+    result->datasets = g_new(itr_result_dataset, count);
+    for (const itr_dataset *each = datasets; each < datasets + count; each++) {
+        char *rows = g_try_malloc_n(tracers, itr_row_bytes(each));
+        if (!rows)
+            return itr_fail(err,
+                            "out of memory for the result of %zu tracers; write it to a directory",
+                            tracers);
+        result->datasets[result->dataset_count++] = (itr_result_dataset){
+            g_strdup(each->name), g_strdup(each->units), g_strdup(each->description),
+            each->type,           each->columns,         rows};
+    }
+    qsort(result->datasets, (size_t)count, sizeof *result->datasets, by_name);
+    return ITR_OK;
+}
+
 void itr_result_close(itr_result *result)
 {
     if (!result)
@@ -117,7 +141,10 @@ void itr_result_close(itr_result *result)
         g_free(result->datasets[d].name);
         g_free(result->datasets[d].units);
         g_free(result->datasets[d].description);
+        g_free(result->datasets[d].rows);
     }
+    g_free(result->summary);
+    g_free(result->config);
     g_free(result->datasets);
     g_free(result->program_version);
     g_free(result->rates_source);
@@ -171,19 +198,39 @@ const itr_result_dataset *itr_result_find_element(const itr_result *result, cons
     return itr_result_find(result, name);
 }
 
+static void copy_part(const itr_result *result, const itr_result_dataset *dataset,
+                      const hsize_t start[2], const hsize_t count[2], itr_value_type type,
+                      void *values)
+{
+    ptrdiff_t bytes = (ptrdiff_t)itr_value_bytes(dataset->type);
+    const ptrdiff_t strides[] = {(ptrdiff_t)result->thinning * MAX(dataset->columns, 1) * bytes,
+                                 bytes};
+    /* One column is copied as one line. */
+    const itr_array part = {.type = dataset->type,
+                            .values = dataset->rows + (ptrdiff_t)start[1] * bytes,
+                            .dimensions = count[1] > 1 ? 2 : 1,
+                            .strides = strides};
+    itr_array_copy(&part, (hsize_t[]){start[0], 0, 0}, (hsize_t[]){count[0], count[1], 1}, type,
+                   values);
+}
+
 static itr_status read_part(const itr_result *result, const itr_result_dataset *dataset,
-                            const hsize_t start[2], const hsize_t count[2], itr_h5 type,
+                            const hsize_t start[2], const hsize_t count[2], itr_value_type type,
                             void *values, itr_error *err)
 {
     if (count[0] == 0)
         return ITR_OK;
+    if (dataset->rows) {
+        copy_part(result, dataset, start, count, type, values);
+        return ITR_OK;
+    }
     g_auto(itr_h5) stored = H5Dopen2(result->file, dataset->name, H5P_DEFAULT);
     g_auto(itr_h5) in_file = H5Dget_space(stored);
     g_auto(itr_h5) in_memory = H5Screate_simple(dataset->columns ? 2 : 1, count, NULL);
     const hsize_t corner[] = {start[0] * result->thinning, start[1]},
                   step[] = {result->thinning, 1};
     if (H5Sselect_hyperslab(in_file, H5S_SELECT_SET, corner, step, count, NULL) >= 0 &&
-        H5Dread(stored, type, in_memory, in_file, H5P_DEFAULT, values) >= 0)
+        H5Dread(stored, itr_h5_value_type(type), in_memory, in_file, H5P_DEFAULT, values) >= 0)
         return ITR_OK;
     g_autofree char *doing = g_strdup_printf("cannot read \"%s\"", dataset->name);
     return itr_h5_fail(err, result->path, doing);
@@ -193,7 +240,7 @@ itr_status itr_result_read(const itr_result *result, const itr_result_dataset *d
                            double *values, itr_error *err)
 {
     return read_part(result, dataset, (hsize_t[]){0, (hsize_t)column},
-                     (hsize_t[]){result->tracers, 1}, H5T_NATIVE_DOUBLE, values, err);
+                     (hsize_t[]){result->tracers, 1}, ITR_FLOAT64, values, err);
 }
 
 int itr_result_axes(const itr_result *result, const char *name)
@@ -216,8 +263,7 @@ itr_status itr_result_read_rows(const itr_result *result, const itr_result_datas
                                 size_t first, size_t count, void *rows, itr_error *err)
 {
     return read_part(result, dataset, (hsize_t[]){first, 0},
-                     (hsize_t[]){count, (hsize_t)dataset->columns},
-                     itr_h5_value_type(dataset->type), rows, err);
+                     (hsize_t[]){count, (hsize_t)dataset->columns}, dataset->type, rows, err);
 }
 
 itr_status itr_result_read_tags(const itr_result *result, int64_t **tags, itr_error *err)

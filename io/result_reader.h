@@ -6,18 +6,20 @@
 #include "io/hdf5.h"
 
 #include <iontrace/reducer.h>
+#include <iontrace/result.h>
 
 typedef struct {
     char *name; /* "ions/Fe" */
     char *units, *description;
     itr_value_type type;
     int columns; /* 0 for a one-dimensional dataset */
+    char *rows;  /* all of them if the result is in memory, or NULL */
 } itr_result_dataset;
 
 /** Read-only. Text that the file lacks is empty, never NULL. */
-typedef struct {
-    char *path; /* of the HDF5 file */
-    itr_h5 file;
+struct itr_result {
+    char *path;  /* of the HDF5 file; for a result in memory, only a name for messages */
+    itr_h5 file; /* for a result in memory, it has the root's attributes and no datasets */
     int format_version;
     char *program_version, *rates_source;
     double time; /* s */
@@ -26,7 +28,9 @@ typedef struct {
     size_t thinning;              /* rows of the file for each of those tracers */
     itr_result_dataset *datasets; /* those with a row per tracer, in alphabetical order */
     int dataset_count;
-} itr_result;
+    char *summary, *config; /* of a result in memory, or NULL */
+};
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_result, itr_result_close)
 
 /** The final result in a directory, or else `path` itself. Free it with g_free. */
 char *itr_result_file(const char *path);
@@ -34,10 +38,10 @@ char *itr_result_file(const char *path);
 /** Whether `path` is a result file, or a directory that holds a final result. */
 bool itr_result_recognise(const char *path);
 
-/** Open a result file, or the final result in a directory. On failure *out is NULL. */
-itr_status itr_result_open(const char *path, itr_result **out, itr_error *err);
-void itr_result_close(itr_result *result);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_result, itr_result_close)
+/** Complete a zeroed result whose `file` is in memory and has its attributes: give it these
+ *  datasets, with room for their rows. */
+itr_status itr_result_allot(itr_result *result, const itr_dataset *datasets, int count,
+                            size_t tracers, itr_error *err);
 
 /** From now on show at most so many tracers, evenly spaced in order of tag. */
 void itr_result_thin(itr_result *result, size_t most);

@@ -2,7 +2,7 @@
 #include "io/result_writer.h"
 
 #include "core/files.h"
-#include "io/hdf5.h"
+#include "io/result_reader.h"
 
 #include <fcntl.h>
 #include <iontrace/version.h>
@@ -17,6 +17,7 @@ struct itr_result_writer {
     char *path;
     haddr_t *address; /* [dataset], in the file */
     int descriptor;
+    itr_result *in_memory; /* in place of the file, or NULL */
 };
 
 static itr_status open_draft(itr_result_writer *writer, int flags, itr_error *err)
@@ -107,8 +108,8 @@ itr_status itr_result_writer_open(const char *path, const itr_result_head *head,
 {
     size_t datasets = (size_t)head->schema->dataset_count;
     itr_result_writer *writer = g_new(itr_result_writer, 1);
-    *writer =
-        (itr_result_writer){team, head->schema, g_strdup(path), g_new0(haddr_t, datasets), -1};
+    *writer = (itr_result_writer){team, head->schema, g_strdup(path), g_new0(haddr_t, datasets),
+                                  -1,   NULL};
     itr_status status = team.rank == 0 ? lay_out(writer, head, err) : ITR_OK;
     status = itr_team_agree(team, status, err);
     if (status == ITR_OK) {
@@ -121,6 +122,21 @@ itr_status itr_result_writer_open(const char *path, const itr_result_head *head,
     return ITR_OK;
 }
 
+itr_status itr_result_writer_open_in_memory(const itr_result_head *head, itr_result **result,
+                                            itr_result_writer **out, itr_error *err)
+{
+    const itr_result_schema *schema = head->schema;
+    *result = g_new0(itr_result, 1);
+    (*result)->file = itr_h5_create_in_memory(*result);
+    if (!describe_root((*result)->file, head))
+        return itr_h5_fail(err, "the result", "cannot be made");
+    ITR_TRY(itr_result_allot(*result, schema->datasets, schema->dataset_count, (size_t)head->rows,
+                             err));
+    *out = g_new(itr_result_writer, 1);
+    **out = (itr_result_writer){.schema = schema, .in_memory = *result};
+    return ITR_OK;
+}
+
 static inline void gather(char *rows, const char *const *records, size_t count, size_t offset,
                           size_t row_bytes)
 {
@@ -128,29 +144,46 @@ static inline void gather(char *rows, const char *const *records, size_t count, 
         memcpy(rows + i * row_bytes, records[i] + offset, row_bytes);
 }
 
+static void gather_dataset(char *rows, const itr_result_schema *schema, int d,
+                           const char *const *records, size_t count)
+{
+    size_t row_bytes = itr_row_bytes(&schema->datasets[d]);
+    if (row_bytes == sizeof(float)) /* the usual sizes; a constant one is much faster to copy */
+        gather(rows, records, count, schema->offsets[d], sizeof(float));
+    else if (row_bytes == sizeof(double))
+        gather(rows, records, count, schema->offsets[d], sizeof(double));
+    else
+        gather(rows, records, count, schema->offsets[d], row_bytes);
+}
+
 itr_status itr_result_writer_put(itr_result_writer *writer, int64_t first_row,
                                  const char *const *records, size_t count, itr_error *err)
 {
     const itr_result_schema *schema = writer->schema;
     for (int d = 0; d < schema->dataset_count; d++) {
-        size_t row_bytes = itr_row_bytes(&schema->datasets[d]);
+        size_t row_bytes = itr_row_bytes(&schema->datasets[d]),
+               before = (size_t)first_row * row_bytes;
+        if (writer->in_memory) {
+            char *all = itr_result_find(writer->in_memory, schema->datasets[d].name)->rows;
+            gather_dataset(all + before, schema, d, records, count);
+            continue;
+        }
         g_autofree char *rows = g_malloc_n(count, row_bytes);
-        if (row_bytes == sizeof(float)) /* the usual sizes; a constant one is much faster to copy */
-            gather(rows, records, count, schema->offsets[d], sizeof(float));
-        else if (row_bytes == sizeof(double))
-            gather(rows, records, count, schema->offsets[d], sizeof(double));
-        else
-            gather(rows, records, count, schema->offsets[d], row_bytes);
-        ITR_TRY(write_at(writer, rows, count * row_bytes,
-                         writer->address[d] + (size_t)first_row * row_bytes, err));
+        gather_dataset(rows, schema, d, records, count);
+        ITR_TRY(write_at(writer, rows, count * row_bytes, writer->address[d] + before, err));
     }
     /* The disk works while the next rows are made, rather than all at the end. */
-    sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (!writer->in_memory)
+        sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     return ITR_OK;
 }
 
 itr_status itr_result_writer_close(itr_result_writer *writer, itr_status status, itr_error *err)
 {
+    if (writer->in_memory) {
+        g_free(writer);
+        return status;
+    }
     itr_team team = writer->team;
     status = itr_team_agree(team, close_draft(writer, status, err), err);
     if (team.rank == 0)

@@ -8,6 +8,7 @@
 #include "io/geometry.h"
 
 #include <iontrace/reducer.h>
+#include <iontrace/result.h>
 
 enum { ITR_RESULT_FORMAT_VERSION = 1 };
 
@@ -33,6 +34,11 @@ typedef struct itr_result_writer itr_result_writer;
 /** Collective; ranks agree on the outcome. */
 itr_status itr_result_writer_open(const char *path, const itr_result_head *head, itr_team team,
                                   itr_result_writer **out, itr_error *err);
+
+/** On a team of one rank: write to a result in memory, which the caller closes even after a
+ * failure. */
+itr_status itr_result_writer_open_in_memory(const itr_result_head *head, itr_result **result,
+                                            itr_result_writer **out, itr_error *err);
 
 /** Write `count` records as consecutive rows. Not collective. */
 itr_status itr_result_writer_put(itr_result_writer *writer, int64_t first_row,

@@ -1,6 +1,7 @@
 #include "io/slab.h"
 
 #include "core/filter.h"
+#include "io/arrays.h"
 
 #include <errno.h>
 #include <math.h>
@@ -42,7 +43,8 @@ itr_status itr_slab_open(itr_h5 file, const char *path, const char *name, itr_sl
         }
         bytes *= (double)MAX(slab->shape.size[d], 1);
     }
-    if (is_absurd(slab, layout, bytes))
+    slab->array = itr_array_behind(slab->dataset);
+    if (!slab->array && is_absurd(slab, layout, bytes))
         return itr_fail(err, "%s: \"%s\" claims %.3g bytes, far more than the file holds", path,
                         name, bytes);
     return ITR_OK;
@@ -117,6 +119,13 @@ itr_status itr_slab_read(const itr_slab *slab, itr_patch tile, itr_h5 type, void
         return read_rows(slab, tile, values, err);
     const hsize_t start[] = {tile.row, tile.column, 0};
     const hsize_t count[] = {tile.rows, tile.columns, slab->shape.size[2]};
+    if (slab->array) {
+        itr_value_type wanted = type == H5T_NATIVE_FLOAT    ? ITR_FLOAT32
+                                : type == H5T_NATIVE_DOUBLE ? ITR_FLOAT64
+                                                            : ITR_INT64;
+        itr_array_copy(slab->array, start, count, wanted, values);
+        return ITR_OK;
+    }
     g_auto(itr_h5) in_file = H5Dget_space(slab->dataset);
     g_auto(itr_h5) in_memory = H5Screate_simple(slab->shape.rank, count, NULL);
     if (H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&

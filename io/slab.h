@@ -12,8 +12,9 @@ typedef struct {
     hsize_t chunk[ITR_H5_MAX_RANK]; /* zeros unless it is chunked */
     size_t value_bytes;
     bool is_float;
-    int descriptor;  /* of its file, and */
-    haddr_t address; /* its place there, or 0 unless HDF5 is bypassed */
+    const itr_array *array; /* the caller's, if the values are there and not in the file */
+    int descriptor;         /* of its file, and */
+    haddr_t address;        /* its place there, or 0 unless HDF5 is bypassed */
 } itr_slab;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #ifndef IONTRACE_REDUCER_H
 #define IONTRACE_REDUCER_H
 
+#include <iontrace/array.h>
 #include <iontrace/block.h>
 #include <iontrace/placement.h>
 #include <iontrace/report.h>
@@ -15,8 +16,6 @@ enum { ITR_REDUCER_VERSION = 1 };
 
 enum { ITR_STATE_ALIGNMENT = 64 };
 
-typedef enum { ITR_FLOAT32, ITR_FLOAT64, ITR_INT64 } itr_value_type;
-
 /** A result dataset, with one row per tracer. */
 typedef struct {
     const char *name; /* slashes make groups: "ions/Fe" */
@@ -24,18 +23,6 @@ typedef struct {
     int columns; /* 0 for a one-dimensional dataset */
     const char *units, *description;
 } itr_dataset;
-
-static inline size_t itr_value_bytes(itr_value_type type)
-{
-    return type == ITR_FLOAT32 ? 4 : 8;
-}
-
-static inline double itr_value_at(const void *values, itr_value_type type, size_t index)
-{
-    if (type == ITR_INT64)
-        return (double)((const int64_t *)values)[index];
-    return type == ITR_FLOAT32 ? ((const float *)values)[index] : ((const double *)values)[index];
-}
 
 static inline size_t itr_row_bytes(const itr_dataset *dataset)
 {

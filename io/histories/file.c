@@ -1,5 +1,6 @@
 #include "io/histories/file.h"
 
+#include "io/arrays.h"
 #include "io/columns.h"
 
 #include <inttypes.h>
@@ -191,7 +192,8 @@ itr_status itr_histories_open(itr_input *input, itr_error *err)
         return itr_fail(err, "%s: is a second histories file; a run reads one", input->paths[1]);
     itr_histories *self = input->self = g_new0(itr_histories, 1);
     self->file = H5I_INVALID_HID;
-    ITR_TRY(itr_h5_open(path, &self->file, err));
+    ITR_TRY(input->arrays ? itr_arrays_open(input->arrays, &self->file, err)
+                          : itr_h5_open(path, &self->file, err));
     ITR_TRY(list_group(self->file, path, "/", &self->names, err));
     char **names = self->names;
     int column[ITR_QUANTITIES];

@@ -78,8 +78,6 @@ static void admit(itr_input *input, const itr_hello *hello)
 
 static itr_status open_listener(itr_input *input, itr_error *err)
 {
-    itr_signal_catch(SIGTERM);
-    itr_signal_catch(SIGUSR1);
     itr_listener_socket *socket;
     ITR_TRY(itr_listener_socket_open(input->paths[0],
                                      itr_settings_text(input->settings, "listen.interface"),

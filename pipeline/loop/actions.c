@@ -6,15 +6,19 @@
 itr_status itr_loop_write_state(itr_loop *run, bool final, itr_error *err)
 {
     const itr_destination *destination = run->parts.destination;
-    if (!destination)
+    if (!destination && !(final && run->parts.result))
         return ITR_OK;
-    g_autofree char *path = final ? itr_destination_final(destination)
-                                  : itr_destination_frame(destination, run->schedule.next - 1);
+    g_autofree char *path = !destination ? NULL
+                            : final      ? itr_destination_final(destination)
+                                    : itr_destination_frame(destination, run->schedule.next - 1);
     const itr_block *block = itr_scatter_block(run->scatter);
     g_autoptr(itr_means) means =
         itr_means_create(itr_reducer_set_schema(run->parts.reducer_set), block);
-    itr_output output = {path, &run->info->geometry, block, final, means};
+    itr_output output = {path, run->parts.result, &run->info->geometry, block, final, means};
     ITR_TRY(itr_output_write(&output, run->parts.reducer_set, run->exchange, err));
+    itr_meter_lap(run->parts.meter, ITR_WRITING);
+    if (!destination)
+        return ITR_OK;
     itr_team team = run->parts.team;
     if (team.rank == 0)
         itr_meter_count_file(run->parts.meter, path);

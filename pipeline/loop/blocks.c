@@ -62,7 +62,7 @@ void itr_loop_confer(itr_loop *run)
     int64_t sums[TOPICS] = {
         [TRACERS] = (int64_t)itr_scatter_block(run->scatter)->tracers,
         [SAVE_DUE] = period > 0 && omp_get_wtime() >= run->saved_at + period,
-        [STOP] = itr_signal_take(SIGTERM),
+        [STOP] = itr_signal_take(SIGTERM) || itr_is_cancelled(run->parts.cancel),
         [OUT_OF_TIME] = is_out_of_time(run),
         [STOP_HOST] = itr_signal_take(SIGUSR1),
         [MAIL] = itr_status_writer_has_mail(itr_steering_log_writer(run->steering_log)),

@@ -1,11 +1,9 @@
-#include "control/signals.h"
 #include "core/columns.h"
 #include "pipeline/checkpoint/identity.h"
 #include "pipeline/loop/steps.h"
 
 #include <math.h>
 #include <omp.h>
-#include <signal.h>
 
 static itr_status check_frames_of_tests(const itr_loop *run, itr_error *err)
 {
@@ -77,7 +75,7 @@ static itr_status run_to_end(itr_loop *run, itr_error *err)
     ITR_TRY(check_frames_of_tests(run, err));
     if (run->parts.resume || info->first_snapshot > 0)
         ITR_TRY(itr_loop_go_back(run, info->snapshots, true, err));
-    if (run->parts.team.rank == 0 && !run->parts.quiet && !info->growing)
+    if (run->parts.team.rank == 0 && run->parts.show_progress && !info->growing)
         run->progress =
             itr_progress_start(itr_input_rows_in(info, run->saved, info->snapshots - run->saved));
     ITR_TRY(itr_loop_steer(run, err));
@@ -111,8 +109,6 @@ itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, it
                     .balance = balance,
                     .saved_at = omp_get_wtime()};
     itr_loop_start_over(&run);
-    itr_signal_catch(SIGTERM);
-    itr_signal_catch(SIGXFSZ); /* so that a limit on files is an error like a full disk */
     itr_meter_lap(parts->meter, ITR_STARTING);
     itr_status status = run_to_end(&run, err);
     itr_progress_end(&run.progress);

@@ -19,10 +19,12 @@ typedef struct {
     itr_triggers *triggers;       /* NULL if there is no destination */
     itr_steering *steering;       /* likewise */
     itr_destination *destination; /* NULL writes nothing */
+    itr_result **result;          /* without a destination, gets the final state; or NULL */
+    const volatile int *cancel;   /* as in the request */
     itr_report *report;
     itr_meter *meter;
     double stop_at; /* by omp_get_wtime, or 0 for never */
-    bool resume, quiet;
+    bool resume, show_progress;
     bool live; /* the input cannot be read again */
 } itr_loop_parts;
 

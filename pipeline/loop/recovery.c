@@ -48,7 +48,9 @@ itr_status itr_loop_save_or_stop_if_due(itr_loop *run, itr_error *err)
         ITR_TRY(itr_loop_save(run, false, err));
     if (!run->stopping)
         return ITR_OK;
-    const char *cause = run->out_of_time ? "--stop-after" : "SIGTERM";
+    const char *cause = run->out_of_time                      ? "--stop-after"
+                        : itr_is_cancelled(run->parts.cancel) ? "the caller"
+                                                              : "SIGTERM";
     if (!writes_checkpoints(run))
         return itr_fail(err, "stopped by %s", cause);
     run->totals.interrupted = run->saved > 0;

@@ -112,8 +112,8 @@ itr_status itr_steering_open(const itr_run_request *request, itr_team team, itr_
         .team = team,
         .awaited = -1,
         .versions = g_ptr_array_new_with_free_func((GDestroyNotify)itr_settings_free)};
-    itr_run_status *status = itr_run_status_create(request->inputs ? "run" : "listen");
-    if (!request->inputs || request->follow)
+    itr_run_status *status = itr_run_status_create(itr_request_listens(request) ? "listen" : "run");
+    if (itr_request_listens(request) || request->follow)
         status->state = ITR_RUN_WAITING;
     for (const char *const *input = request->inputs; input && *input; input++) {
         g_autofree char *path = g_canonicalize_filename(*input, NULL);

@@ -6,8 +6,9 @@
 
 #include "control/steering_log.h"
 #include "io/input.h"
-#include "pipeline/loop/request.h"
 #include "pipeline/triggers/triggers.h"
+
+#include <iontrace/run.h>
 
 typedef struct itr_steering itr_steering;
 

@@ -132,7 +132,10 @@ itr_status itr_output_write(const itr_output *output, itr_reducer_set *reducer_s
     survey(&work);
     const itr_block *block = output->block;
     itr_result_head head = {schema, output->geometry, block->time[block->snapshots - 1], work.rows};
-    itr_status status = itr_result_writer_open(output->path, &head, team, &work.writer, err);
+    itr_status status =
+        output->path
+            ? itr_result_writer_open(output->path, &head, team, &work.writer, err)
+            : itr_result_writer_open_in_memory(&head, output->in_memory, &work.writer, err);
     if (status == ITR_OK)
         status = itr_result_writer_close(work.writer, write_rounds(&work, err), err);
     itr_region_clear(&work.emitted);

@@ -5,7 +5,8 @@
 #include "pipeline/output/means.h"
 
 typedef struct {
-    const char *path;
+    const char *path; /* or NULL, to make a result in memory */
+    itr_result **in_memory;
     const itr_geometry *geometry;
     const itr_block *block; /* the one last reduced, which ends in a frame */
     bool final;

@@ -406,7 +406,7 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
     ITR_TRY(open_input(&self, (const char *const *)self.excerpt.paths, err));
     trial->work.reading = lap(&self);
     trial->input_bytes = itr_resident_bytes() - resident;
-    ITR_TRY(create_reducers(&self, request->loaded, err));
+    ITR_TRY(create_reducers(&self, request->reducers, err));
     trial->starting_s += lap(&self).cpu_s;
     trial->rank_bytes = itr_resident_bytes() - trial->input_bytes;
 

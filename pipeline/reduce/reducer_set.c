@@ -31,6 +31,7 @@ struct itr_reducer_set {
     itr_records *records;
     worker *workers;
     int worker_count;
+    const volatile int *cancel;
 };
 
 static void dismiss(const worker *each)
@@ -109,6 +110,16 @@ void itr_reducer_set_free(itr_reducer_set *reducer_set)
 const itr_reducer_setup *itr_reducer_set_setup(const itr_reducer_set *reducer_set)
 {
     return reducer_set->setup;
+}
+
+void itr_reducer_set_watch(itr_reducer_set *reducer_set, const volatile int *cancel)
+{
+    reducer_set->cancel = cancel;
+}
+
+static itr_status check_cancel(const itr_reducer_set *reducer_set, itr_error *err)
+{
+    return itr_is_cancelled(reducer_set->cancel) ? itr_fail(err, "stopped by the caller") : ITR_OK;
 }
 
 void itr_reducer_set_renew_settings(itr_reducer_set *reducer_set)
@@ -197,6 +208,7 @@ static itr_status reduce_slice(const void *job, int thread, size_t first, size_t
 {
     const reduction *work = job;
     itr_reducer_set *reducer_set = work->reducer_set;
+    ITR_TRY(check_cancel(reducer_set, err));
     if (thread == 0)
         itr_exchange_poke(work->exchange);
     double started = work->effort ? omp_get_wtime() : 0;
@@ -282,6 +294,7 @@ static itr_status emit_some(const void *job, int thread, size_t first, size_t co
     const emission *work = job;
     itr_reducer_set *reducer_set = work->reducer_set;
     const itr_result_schema *schema = itr_reducer_set_schema(reducer_set);
+    ITR_TRY(check_cancel(reducer_set, err));
     void *row[schema->dataset_count];
     for (size_t i = first; i < first + count; i++) {
         size_t slot = work->tracers[i].slot;
@@ -344,25 +357,32 @@ static void merge_ranks(void *parts, void *into, int *count, MPI_Datatype *type 
         merge((itr_tally *)into + t, (const itr_tally *)parts + t);
 }
 
-void itr_reducer_set_summarize(const itr_reducer_set *reducer_set, itr_team team,
-                               itr_report *report)
+static void merge_over(itr_team team, itr_tally *tallies, int count)
 {
-    itr_sample_repair_summarize(&reducer_set->repair, team, report);
+    if (team.size == 1)
+        return;
     MPI_Datatype tally_type;
     MPI_Type_contiguous(sizeof(itr_tally), MPI_BYTE, &tally_type);
     MPI_Type_commit(&tally_type);
     MPI_Op merging;
     MPI_Op_create(merge_ranks, true, &merging);
+    itr_team_reduce(team, tallies, count, tally_type, merging);
+    MPI_Op_free(&merging);
+    MPI_Type_free(&tally_type);
+}
+
+void itr_reducer_set_summarize(const itr_reducer_set *reducer_set, itr_team team,
+                               itr_report *report)
+{
+    itr_sample_repair_summarize(&reducer_set->repair, team, report);
     for (int w = 0; w < reducer_set->worker_count; w++) {
         const worker *each = &reducer_set->workers[w];
         g_autofree itr_tally *total = g_new0(itr_tally, each->shape.tally_count);
         for (int thread = 0; thread < reducer_set->threads; thread++)
             for (int t = 0; t < each->shape.tally_count; t++)
                 merge(&total[t], &each->tallies[thread][t]);
-        itr_team_reduce(team, total, each->shape.tally_count, tally_type, merging);
+        merge_over(team, total, each->shape.tally_count);
         if (each->reducer->summarize)
             each->reducer->summarize(each->self, total, report);
     }
-    MPI_Op_free(&merging);
-    MPI_Type_free(&tally_type);
 }

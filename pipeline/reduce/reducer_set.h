@@ -23,6 +23,14 @@ void itr_reducer_set_free(itr_reducer_set *reducer_set);
 
 const itr_reducer_setup *itr_reducer_set_setup(const itr_reducer_set *reducer_set);
 
+/** Fail from the next slice of tracers on, once this flag of a run's request is set. */
+void itr_reducer_set_watch(itr_reducer_set *reducer_set, const volatile int *cancel);
+
+static inline bool itr_is_cancelled(const volatile int *cancel)
+{
+    return cancel && *cancel;
+}
+
 /** Show the reducers the settings that the setup now has. */
 void itr_reducer_set_renew_settings(itr_reducer_set *reducer_set);
 

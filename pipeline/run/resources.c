@@ -43,7 +43,17 @@ static int share_of_node(itr_team team, itr_placement *placement)
     return CLAMP(CPU_COUNT(&cores) / node.size, 1, omp_get_num_procs());
 }
 
-itr_resources itr_resources_choose(const itr_settings *settings, itr_team team)
+/* Collective. One rank alone makes no MPI calls. */
+static bool mpi_allows_threads(itr_team team)
+{
+    int level = MPI_THREAD_FUNNELED;
+    if (team.size > 1)
+        MPI_Query_thread(&level);
+    itr_team_reduce(team, &level, 1, MPI_INT, MPI_MIN);
+    return level >= MPI_THREAD_FUNNELED;
+}
+
+itr_resources itr_resources_choose(const itr_settings *settings, itr_team team, itr_report *report)
 {
     itr_resources chosen = {.device = "cpu", .placement.ranks = 1};
     bool both = itr_settings_is(settings, "run.device", "both");
@@ -56,6 +66,13 @@ itr_resources itr_resources_choose(const itr_settings *settings, itr_team team)
         int share = share_of_node(team, &chosen.placement);
         if (threads == 0)
             threads = g_getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : share;
+    }
+    if (!mpi_allows_threads(team) && threads > 1) {
+        itr_report_say(report, ITR_WARNING,
+                       "This MPI allows no threads (MPI_THREAD_SINGLE), so each rank used 1 and "
+                       "not %d. Start a rank for each core.",
+                       threads);
+        threads = 1;
     }
     chosen.threads = MIN(threads, MAX_THREADS);
     return chosen;

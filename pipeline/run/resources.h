@@ -5,6 +5,7 @@
 #include "core/team.h"
 
 #include <iontrace/placement.h>
+#include <iontrace/report.h>
 #include <iontrace/settings.h>
 
 extern const itr_setting itr_resources_settings[];
@@ -15,7 +16,7 @@ typedef struct {
     itr_placement placement;
 } itr_resources;
 
-/** Collective. */
-itr_resources itr_resources_choose(const itr_settings *settings, itr_team team);
+/** Collective. Warns `report` if MPI allows fewer threads than are wanted. */
+itr_resources itr_resources_choose(const itr_settings *settings, itr_team team, itr_report *report);
 
 #endif

@@ -1,9 +1,11 @@
 #include "pipeline/run/run.h"
 
+#include "control/signals.h"
 #include "core/files.h"
 #include "core/report.h"
 #include "core/settings.h"
 #include "core/text.h"
+#include "io/result_reader.h"
 #include "mapper/follow.h"
 #include "mapper/schedule.h"
 #include "mapper/stream/listener.h"
@@ -12,13 +14,16 @@
 #include "pipeline/checkpoint/identity.h"
 #include "pipeline/loop/loop.h"
 #include "pipeline/loop/steering.h"
+#include "pipeline/run/request.h"
 #include "pipeline/run/resources.h"
 #include "reducers/ionization/initial.h"
 #include "reducers/loader.h"
 #include "reducers/table.h"
 
 #include <inttypes.h>
+#include <iontrace/run_mpi.h>
 #include <iontrace/version.h>
+#include <signal.h>
 #include <string.h>
 
 #define REPEAT(command) "# To repeat it: iontrace " command " --config config.ini --out DIR"
@@ -48,8 +53,16 @@ const itr_setting **itr_run_settings(void)
     return (const itr_setting **)g_ptr_array_free(tables, FALSE);
 }
 
+itr_settings *itr_run_settings_create(void)
+{
+    g_autofree const itr_setting **tables = itr_run_settings();
+    return itr_settings_create(tables);
+}
+
 typedef struct {
-    const itr_run_request *request;
+    const itr_run_request *request;  /* with its settings and reducers filled in */
+    const itr_reducer *only_reducer; /* or NULL */
+    itr_result *result;              /* if it is in memory */
     itr_team team;
     itr_report *report;
     itr_meter meter;
@@ -89,6 +102,7 @@ static itr_status create_reducer_set(run *job, const itr_input_info *info, itr_e
     itr_status status =
         itr_reducer_set_create(job->reducers, &job->setup, job->layouts, &job->reducer_set, err);
     ITR_TRY(itr_team_agree(job->team, status, err));
+    itr_reducer_set_watch(job->reducer_set, job->request->cancel);
     if (job->destination)
         ITR_TRY(itr_team_agree(job->team,
                                itr_triggers_create(job->reducer_set, &job->triggers, err), err));
@@ -111,11 +125,27 @@ static itr_status await_host(run *job, itr_error *err)
     g_clear_pointer(&job->triggers, itr_triggers_free);
     g_clear_pointer(&job->reducer_set, itr_reducer_set_free);
     g_clear_pointer(&job->tracer_setup, itr_tracer_setup_free);
-    if (job->team.rank == 0 && !request->quiet) {
+    if (request->catch_signals) {
+        itr_signal_catch(SIGTERM);
+        itr_signal_catch(SIGUSR1);
+    }
+    if (job->team.rank == 0 && request->show_progress) {
         printf("Waiting for a host with plugin.mode=insitu and insitu.listener=%s\n", request->out);
         fflush(stdout);
     }
     return itr_input_open_with(&itr_listener_reader, (const char *[]){request->out, NULL},
+                               request->settings, job->team, job->report, &job->input, err);
+}
+
+static itr_status open_input(run *job, itr_error *err)
+{
+    const itr_run_request *request = job->request;
+    if (itr_request_listens(request))
+        return await_host(job, err);
+    if (request->arrays)
+        return itr_input_open_arrays(request->arrays, request->settings, job->team, job->report,
+                                     &job->input, err);
+    return itr_input_open_with(request->follow ? &itr_follow_reader : NULL, request->inputs,
                                request->settings, job->team, job->report, &job->input, err);
 }
 
@@ -124,22 +154,22 @@ static itr_status prepare(run *job, itr_error *err)
 {
     const itr_run_request *request = job->request;
     const itr_settings *settings = request->settings;
-    job->resources = itr_resources_choose(settings, job->team);
-    itr_earlier_result earlier = {request->force, request->resume};
-    if (request->in_memory_reducer) {
+    job->resources = itr_resources_choose(settings, job->team, job->report);
+    if (job->only_reducer) {
         job->reducers = g_new0(const itr_reducer *, 2);
-        job->reducers[0] = request->in_memory_reducer;
+        job->reducers[0] = job->only_reducer;
         job->resources.placement.device = ITR_ON_CPU;
     } else {
-        ITR_TRY(itr_reducers_choose(settings, request->loaded, &job->reducers, err));
+        ITR_TRY(itr_reducers_choose(settings, request->reducers, &job->reducers, err));
+        ITR_TRY(itr_request_check(request, job->reducers, job->team, err));
+    }
+    if (request->out) {
+        itr_earlier_result earlier = {request->force, request->resume};
         ITR_TRY(itr_destination_open(request->out, earlier, job->team, &job->destination, err));
         ITR_TRY(find_checkpoint(job, err));
         ITR_TRY(itr_steering_open(request, job->team, &job->steering, err));
     }
-    const itr_reader *reader = request->follow ? &itr_follow_reader : NULL;
-    ITR_TRY(request->inputs ? itr_input_open_with(reader, request->inputs, settings, job->team,
-                                                  job->report, &job->input, err)
-                            : await_host(job, err));
+    ITR_TRY(open_input(job, err));
     itr_input_use_threads(job->input, job->resources.threads);
     ITR_TRY(itr_input_check_frames(job->input, "--every",
                                    itr_settings_integer(settings, "output.every"), err));
@@ -221,14 +251,17 @@ static void summarize_files(const run *job)
 static char *config_of(const run *job)
 {
     const itr_run_request *request = job->request;
-    GString *config = g_string_new(request->inputs ? REPEAT("run") : REPEAT("listen"));
+    GString *config = g_string_new(request->arrays   ? "# Its input was arrays in memory."
+                                   : request->inputs ? REPEAT("run")
+                                                     : REPEAT("listen"));
     for (const char *const *input = request->inputs; input && *input; input++) {
         g_autofree char *path = g_canonicalize_filename(*input, NULL);
         g_autofree char *readable = g_strdelimit(g_utf8_make_valid(path, -1), "\r\n", '?');
         g_autofree char *quoted = g_shell_quote(readable);
         g_string_append_printf(config, " %s", quoted);
     }
-    g_autoptr(itr_settings) settings = itr_steering_replay_settings(job->steering);
+    g_autoptr(itr_settings) settings = job->steering ? itr_steering_replay_settings(job->steering)
+                                                     : itr_settings_copy(request->settings);
     g_autofree char *ini = itr_settings_to_ini(settings);
     g_string_append_printf(config, "\n\n%s", ini);
     return g_string_free(config, FALSE);
@@ -269,19 +302,31 @@ static itr_status perform(run *job, itr_error *err)
                                   .report = job->report,
                                   .meter = &job->meter,
                                   .destination = job->destination,
+                                  .result = job->only_reducer ? NULL : &job->result,
+                                  .cancel = job->request->cancel,
                                   .stop_at =
                                       stop_after_s > 0 ? job->meter.started + stop_after_s : 0,
                                   .resume = job->request->resume,
-                                  .quiet = job->request->quiet,
-                                  .live = !job->request->inputs};
+                                  .show_progress = job->request->show_progress,
+                                  .live = itr_request_listens(job->request)};
+    if (job->request->catch_signals) {
+        itr_signal_catch(SIGTERM);
+        itr_signal_catch(SIGXFSZ);
+    }
     ITR_TRY(itr_loop_run(&parts, &job->totals, err));
-    if (job->request->in_memory_reducer)
+    if (job->only_reducer)
         return ITR_OK;
 
     int64_t samples = summarize_tracers(job);
     itr_reducer_set_summarize(job->reducer_set, job->team, job->report);
-    itr_triggers_summarize(job->triggers, job->report);
+    if (job->triggers)
+        itr_triggers_summarize(job->triggers, job->report);
     summarize_work(job, samples - job->totals.resumed_samples);
+    if (!job->destination) {
+        job->result->config = config_of(job);
+        job->result->summary = itr_report_to_json(job->report);
+        return ITR_OK;
+    }
     summarize_files(job);
     g_autofree char *config = config_of(job), *summary = itr_report_to_json(job->report);
     return itr_destination_publish(job->destination, config, summary, err);
@@ -294,21 +339,66 @@ static itr_run_state last_state(const run *job, itr_status status)
     return job->totals.interrupted ? ITR_RUN_STOPPED : ITR_RUN_FAILED;
 }
 
-itr_status itr_run(const itr_run_request *request, itr_team team, itr_report *report,
+static itr_status perform_and_release(run *job, itr_error *err)
+{
+    itr_status status = perform(job, err);
+    if (job->input)
+        itr_input_conclude(job->input, status == ITR_OK ? NULL : err->message);
+    itr_triggers_free(job->triggers);
+    itr_reducer_set_free(job->reducer_set);
+    itr_tracer_setup_free(job->tracer_setup);
+    g_clear_pointer(&job->input, itr_input_close);
+    itr_steering_close(job->steering, last_state(job, status),
+                       status == ITR_OK ? NULL : err->message);
+    itr_destination_close(job->destination);
+    g_strfreev(job->layouts);
+    g_free((void *)job->reducers);
+    return status;
+}
+
+/* Fill in what the caller left open, and run. *result is set only if it is in memory. */
+static itr_status complete_and_run(itr_run_request request, const itr_reducer *only_reducer,
+                                   itr_team team, itr_report *report, itr_result **result,
+                                   itr_error *err)
+{
+    g_autoptr(itr_report) unread = report ? NULL : itr_report_create();
+    run job = {.request = &request,
+               .only_reducer = only_reducer,
+               .team = team,
+               .report = report ? report : unread,
+               .meter = itr_meter_start()};
+    g_autoptr(itr_settings) settings =
+        request.settings ? itr_settings_copy(request.settings) : itr_run_settings_create();
+    request.settings = settings;
+    g_autofree const itr_reducer **loaded = NULL;
+    if (!request.reducers && !only_reducer) {
+        ITR_TRY(itr_team_agree(team, itr_reducers_load(settings, &loaded, err), err));
+        request.reducers = loaded;
+    }
+    itr_status status = perform_and_release(&job, err);
+    if (status == ITR_OK && result)
+        *result = g_steal_pointer(&job.result);
+    itr_result_close(job.result);
+    return status;
+}
+
+itr_status itr_run(const itr_run_request *request, itr_report *report, itr_result **result,
                    itr_error *err)
 {
-    run job = {.request = request, .team = team, .report = report, .meter = itr_meter_start()};
-    itr_status status = perform(&job, err);
-    if (job.input)
-        itr_input_conclude(job.input, status == ITR_OK ? NULL : err->message);
-    itr_triggers_free(job.triggers);
-    itr_reducer_set_free(job.reducer_set);
-    itr_tracer_setup_free(job.tracer_setup);
-    g_clear_pointer(&job.input, itr_input_close);
-    itr_steering_close(job.steering, last_state(&job, status),
-                       status == ITR_OK ? NULL : err->message);
-    itr_destination_close(job.destination);
-    g_strfreev(job.layouts);
-    g_free((void *)job.reducers);
-    return status;
+    if (result)
+        *result = NULL;
+    ITR_TRY(complete_and_run(*request, NULL, ITR_TEAM_OF_ONE, report, result, err));
+    return result && request->out ? itr_result_open(request->out, result, err) : ITR_OK;
+}
+
+itr_status itr_run_mpi(const itr_run_request *request, MPI_Comm comm, itr_report *report,
+                       itr_error *err)
+{
+    return complete_and_run(*request, NULL, itr_team_of(comm), report, NULL, err);
+}
+
+itr_status itr_run_reducer(const itr_run_request *request, const itr_reducer *reducer,
+                           itr_error *err)
+{
+    return complete_and_run(*request, reducer, ITR_TEAM_OF_ONE, NULL, NULL, err);
 }

@@ -7,7 +7,6 @@
 #include "core/files.h"
 #include "core/order.h"
 #include "core/region.h"
-#include "core/report.h"
 #include "io/result_writer.h"
 #include "reducers/table.h"
 
@@ -122,17 +121,15 @@ static itr_status reduce(void *bytes, int thread, const itr_block *block,
 }
 
 itr_status itr_tracks_follow(itr_tracks *tracks, const char *const *inputs,
-                             const itr_settings *settings, itr_team team, itr_error *err)
+                             const itr_settings *settings, itr_error *err)
 {
     static const itr_reducer following = {
         .name = "track", .create = create, .free = destroy, .reduce = reduce};
     tracks->records = g_new(GByteArray *, tracks->count);
     for (size_t t = 0; t < tracks->count; t++)
         tracks->records[t] = g_byte_array_new();
-    g_autoptr(itr_report) report = itr_report_create();
-    const itr_run_request request = {
-        .inputs = inputs, .settings = settings, .in_memory_reducer = &following, .context = tracks};
-    ITR_TRY(itr_run(&request, team, report, err));
+    const itr_run_request request = {.inputs = inputs, .settings = settings, .context = tracks};
+    ITR_TRY(itr_run_reducer(&request, &following, err));
     for (size_t t = 0; t < tracks->count; t++)
         if (tracks->records[t]->len == 0)
             return itr_fail(err, "%s: no tracer has the tag %" PRId64, inputs[0], tracks->tags[t]);

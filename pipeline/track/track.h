@@ -22,10 +22,10 @@ typedef struct {
 void itr_tracks_clear(itr_tracks *tracks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_tracks, itr_tracks_clear)
 
-/** Follow the tracers whose `count` and `tags` are set, on a team of one rank. Fails if the inputs
+/** Follow the tracers whose `count` and `tags` are set. Fails if the inputs
  *  lack one of them. */
 itr_status itr_tracks_follow(itr_tracks *tracks, const char *const *inputs,
-                             const itr_settings *settings, itr_team team, itr_error *err);
+                             const itr_settings *settings, itr_error *err);
 
 static inline size_t itr_track_samples(const itr_tracks *tracks, size_t tracer)
 {
