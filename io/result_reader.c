@@ -170,7 +170,7 @@ static int compare_frames(const void *one, const void *other)
     return strlen(a) == strlen(b) ? strcmp(a, b) : strlen(a) < strlen(b) ? -1 : 1;
 }
 
-GPtrArray *itr_result_list(const char *directory)
+GPtrArray *itr_result_list_frames(const char *directory)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
@@ -178,7 +178,13 @@ GPtrArray *itr_result_list(const char *directory)
         if (g_regex_match_simple("^frame_[0-9]+\\.h5$", name, G_REGEX_RAW, 0))
             g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
     g_ptr_array_sort(paths, compare_frames);
-    if (entries && itr_result_recognise(directory))
+    return paths;
+}
+
+GPtrArray *itr_result_list(const char *directory)
+{
+    GPtrArray *paths = itr_result_list_frames(directory);
+    if (g_file_test(directory, G_FILE_TEST_IS_DIR) && itr_result_recognise(directory))
         g_ptr_array_add(paths, itr_result_file(directory));
     return paths;
 }

@@ -46,7 +46,10 @@ itr_status itr_result_allot(itr_result *result, const itr_dataset *datasets, int
 /** From now on show at most so many tracers, evenly spaced in order of tag. */
 void itr_result_thin(itr_result *result, size_t most);
 
-/** The paths of a directory's frames in order of time, and then of any final result. */
+/** The paths of a directory's frames in order of time. It opens none of them. */
+GPtrArray *itr_result_list_frames(const char *directory);
+
+/** The same, and then the path of any final result. */
 GPtrArray *itr_result_list(const char *directory);
 
 /** The dataset of this name in any letter case, or NULL. */
