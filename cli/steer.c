@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { POLL_US = 20000, VALUE_COLUMNS = 34 };
 
@@ -21,6 +22,11 @@ static void print_state(const char *directory, const itr_run_status *status)
         printf(", %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
     }
     printf("%s%s\n", *status->message ? ": " : "", status->message);
+    for (guint n = 0; n < status->notes->len; n++) {
+        const char *equals = strchr(status->notes->pdata[n], '=');
+        if (equals)
+            puts(equals + 1);
+    }
 }
 
 static void print_controls(const itr_run_status *status)

@@ -25,10 +25,13 @@ static bool exists(const char *directory, const char *name)
 static int open_within(const char *directory, const char *name, int flags)
 {
     g_autofree char *path = itr_live_path(directory, NULL);
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), file = -1;
     if (folder < 0)
         return -1;
-    int file = openat(folder, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (itr_file_admit(path, folder, &(itr_error){0}) == ITR_OK)
+        file = openat(folder, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    else
+        errno = EACCES;
     close(folder);
     return file;
 }

@@ -26,6 +26,7 @@ static itr_status check_inbox(const char *directory, itr_error *err)
 {
     g_autofree char *folder = itr_live_path(directory, NULL);
     g_autofree char *inbox = itr_live_path(directory, ITR_INBOX);
+    ITR_TRY(itr_file_admit(inbox, -1, err));
     struct stat facts;
     if (lstat(inbox, &facts) != 0)
         return itr_fail(err, "%s: %s", inbox, g_strerror(errno));
@@ -127,6 +128,34 @@ itr_status itr_steer_check(const itr_run_status *status, const char *const *orde
     return ITR_OK;
 }
 
+static itr_status post(const char *directory, const char *const *orders, char **ticket,
+                       itr_error *err)
+{
+    ITR_TRY(check_inbox(directory, err));
+    g_autofree char *name = g_strdup_printf("%" PRId64 "-%08x", g_get_real_time(), g_random_int());
+    g_autofree char *path = path_of(directory, name, REQUEST),
+                    *lines = g_strjoinv("\n", (char **)orders);
+    g_autofree char *text = g_strconcat(HEAD, lines, NULL);
+    ITR_TRY(itr_file_write_text(path, text, err));
+    *ticket = g_steal_pointer(&name);
+    return ITR_OK;
+}
+
+/* It takes both halves of an in situ run to stop or to checkpoint, and a host that waits for its
+ * listener takes no orders at all. */
+static itr_status mind_paused_partner(const char *directory, const itr_run_status *status,
+                                      const char *const *orders, itr_error *err)
+{
+    g_autofree char *ticket = NULL;
+    if (g_strv_contains(orders, "stop"))
+        return post(itr_run_partner(status), (const char *[]){"resume", NULL}, &ticket, err);
+    bool host = itr_run_is_host(status);
+    if (g_strv_contains(orders, "checkpoint") || (host && status->state == ITR_RUN_WAITING))
+        return itr_fail(err, "%s: its %s is paused; resume %s first", directory,
+                        host ? "listener" : "host", itr_run_partner(status));
+    return ITR_OK;
+}
+
 itr_status itr_steer_send(const char *directory, const char *const *orders, char **ticket,
                           itr_error *err)
 {
@@ -138,12 +167,9 @@ itr_status itr_steer_send(const char *directory, const char *const *orders, char
     ITR_TRY(check_inbox(directory, err));
     g_auto(GStrv) checked = NULL;
     ITR_TRY(itr_steer_check(status, orders, &checked, err));
-    g_autofree char *name = g_strdup_printf("%" PRId64 "-%08x", g_get_real_time(), g_random_int());
-    g_autofree char *path = path_of(directory, name, REQUEST), *lines = g_strjoinv("\n", checked);
-    g_autofree char *text = g_strconcat(HEAD, lines, NULL);
-    ITR_TRY(itr_file_write_text(path, text, err));
-    *ticket = g_steal_pointer(&name);
-    return ITR_OK;
+    if (status->partner_paused)
+        ITR_TRY(mind_paused_partner(directory, status, (const char *const *)checked, err));
+    return post(directory, (const char *const *)checked, ticket, err);
 }
 
 itr_status itr_steer_poll(const char *directory, const char *ticket, itr_steer_answer *answer,

@@ -18,7 +18,8 @@ typedef struct {
 
 /** Check `orders`, which end with NULL, and leave them for the run. Gives ITR_BAD_USAGE for an
  *  unknown name or a value out of range, and ITR_FAILED if the run is not alive or not ours. Free
- *  the ticket, which is letters, digits and -, with g_free. Does not wait. */
+ *  the ticket, which is letters, digits and -, with g_free. Does not wait. "stop" also
+ *  resumes the other half of an in situ run, if that is paused. */
 itr_status itr_steer_send(const char *directory, const char *const *orders, char **ticket,
                           itr_error *err);
 

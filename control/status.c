@@ -1,5 +1,6 @@
 #include "control/status.h"
 
+#include "core/files.h"
 #include "core/settings.h"
 
 #include <errno.h>
@@ -53,6 +54,11 @@ static const field RUN_FIELDS[] = {OF_RUN(kind, TEXT),
                                    OF_RUN(settings, LIST),
                                    {0}};
 
+/* A file need not have these. */
+static const field OPTIONAL_FIELDS[] = {OF_RUN(directory, TEXT),    OF_RUN(host, TEXT),
+                                        OF_RUN(provisional, WHOLE), OF_RUN(time_step, REAL),
+                                        OF_RUN(notes, LIST),        {0}};
+
 #define AT(member) offsetof(itr_steerable, member)
 static const field PARAMETER_FIELDS[] = {
     {"value", TEXT, AT(value)},         {"initial", TEXT, AT(setting.fallback)},
@@ -72,20 +78,24 @@ itr_run_status *itr_run_status_create(const char *kind)
     *status = (itr_run_status){.state = ITR_RUN_RUNNING,
                                .kind = kind,
                                .message = "",
+                               .directory = "",
                                .machine = g_get_host_name(),
                                .process = getpid(),
                                .started = seconds_since_1970(),
                                .step = -1,
                                .time = NAN,
+                               .time_step = NAN,
                                .progress = NAN,
                                .seconds_left = NAN,
                                .restart_step = -1,
                                .derived_from = "",
                                .listener = "",
+                               .host = "",
                                .inputs = g_ptr_array_new(),
                                .settings = g_ptr_array_new(),
                                .parameters = g_array_new(FALSE, FALSE, sizeof(itr_steerable)),
                                .actions = g_ptr_array_new(),
+                               .notes = g_ptr_array_new(),
                                .texts = g_string_chunk_new(BUFSIZ)};
     return status;
 }
@@ -98,6 +108,7 @@ void itr_run_status_free(itr_run_status *status)
     g_ptr_array_unref(status->settings);
     g_array_unref(status->parameters);
     g_ptr_array_unref(status->actions);
+    g_ptr_array_unref(status->notes);
     g_string_chunk_free(status->texts);
     g_free(status);
 }
@@ -164,6 +175,7 @@ char *itr_run_status_to_ini(const itr_run_status *status)
     g_key_file_set_integer(ini, RUN, "format_version", FORMAT_VERSION);
     g_key_file_set_string(ini, RUN, "state", itr_run_state_names[now.state]);
     put_fields(ini, RUN, RUN_FIELDS, &now);
+    put_fields(ini, RUN, OPTIONAL_FIELDS, &now);
     for (guint p = 0; p < now.parameters->len; p++) {
         const itr_steerable *parameter = &g_array_index(now.parameters, itr_steerable, p);
         g_autofree char *group = g_strconcat(PARAMETER, parameter->setting.key, NULL);
@@ -185,6 +197,8 @@ static bool get_fields(itr_run_status *status, GKeyFile *ini, const char *group,
     g_autoptr(GError) error = NULL;
     for (const field *each = fields; each->key && !error; each++) {
         void *member = (char *)into + each->offset;
+        if (fields == OPTIONAL_FIELDS && !g_key_file_has_key(ini, group, each->key, NULL))
+            continue;
         if (each->type == WHOLE) {
             *(int64_t *)member = g_key_file_get_int64(ini, group, each->key, &error);
         } else if (each->type == REAL) {
@@ -230,7 +244,8 @@ static bool parse(itr_run_status *status, const char *text)
         g_key_file_get_integer(ini, RUN, "format_version", NULL) != FORMAT_VERSION)
         return false;
     int state = get_name(ini, RUN, "state", itr_run_state_names, ITR_RUN_STATES);
-    if (state < 0 || !get_fields(status, ini, RUN, RUN_FIELDS, status))
+    if (state < 0 || !get_fields(status, ini, RUN, RUN_FIELDS, status) ||
+        !get_fields(status, ini, RUN, OPTIONAL_FIELDS, status))
         return false;
     status->state = state;
     g_auto(GStrv) groups = g_key_file_get_groups(ini, NULL);
@@ -247,7 +262,7 @@ static bool has_died(const itr_run_status *status)
            seconds_since_1970() > status->updated + ITR_SILENCE_S;
 }
 
-itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_error *err)
+static itr_status read_alone(const char *directory, itr_run_status **out, itr_error *err)
 {
     g_autofree char *text = NULL, *path = itr_live_path(directory, ITR_STATUS_FILE);
     ITR_TRY(itr_live_read(directory, ITR_STATUS_FILE, &text, err));
@@ -256,8 +271,37 @@ itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_
         return itr_fail(err, "%s: is corrupt, or not of version %d", path, FORMAT_VERSION);
     if (itr_run_is_alive(status) && has_died(status))
         status->state = ITR_RUN_DIED;
+    *out = g_steal_pointer(&status);
+    return ITR_OK;
+}
+
+/* A run that is blocked by its partner cannot tell why, and one that is paused does not notice
+ * that its partner has died. */
+static void consider_partner(const char *directory, itr_run_status *status)
+{
+    g_autoptr(itr_run_status) partner = NULL;
+    if (!*itr_run_partner(status) ||
+        read_alone(itr_run_partner(status), &partner, &(itr_error){0}) != ITR_OK ||
+        !itr_file_is_same(itr_run_partner(partner), directory))
+        return;
+    bool host = itr_run_is_host(status);
+    status->partner_paused = partner->state == ITR_RUN_PAUSED;
+    if (status->partner_paused) {
+        status->message = host ? "Its listener is paused." : "Its host is paused.";
+        if (status->state == ITR_RUN_RUNNING)
+            status->state = ITR_RUN_WAITING;
+    } else if (status->state == ITR_RUN_PAUSED && !itr_run_is_alive(partner)) {
+        status->message = host ? "Its listener has gone." : "Its host has gone.";
+    }
+}
+
+itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_error *err)
+{
+    ITR_TRY(read_alone(directory, out, err));
+    itr_run_status *status = *out;
+    if (itr_run_is_alive(status) && !*status->message)
+        consider_partner(directory, status);
     if (status->state != ITR_RUN_RUNNING)
         status->seconds_left = NAN;
-    *out = g_steal_pointer(&status);
     return ITR_OK;
 }

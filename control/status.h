@@ -9,7 +9,7 @@
 
 /** The first three are alive. No run writes ITR_RUN_DIED: the reader concludes it. */
 typedef enum {
-    ITR_RUN_WAITING, /* for its host */
+    ITR_RUN_WAITING, /* for its input, or for the other half of an in situ run */
     ITR_RUN_RUNNING,
     ITR_RUN_PAUSED,
     ITR_RUN_FINISHED,
@@ -36,14 +36,16 @@ typedef struct {
  *  snapshot. */
 typedef struct {
     itr_run_state state;
-    const char *kind;    /* "run", "listen" or "host" */
-    const char *message; /* why it failed */
+    const char *kind;      /* "run", "listen" or "host" */
+    const char *message;   /* why it waits or has failed, or what its owner should know */
+    const char *directory; /* where it ran, which a copy tells from its own place; or "" */
     const char *machine;
     int64_t process, ranks;
     double started, updated; /* s since 1970 */
 
     int64_t step;        /* the last that is done, or -1 */
     double time;         /* s, of that step */
+    double time_step;    /* s, the mean since the step before that was noted */
     double progress;     /* from 0 to 1 */
     double seconds_left; /* of wall time */
 
@@ -52,11 +54,16 @@ typedef struct {
     int64_t restart_step;     /* after which it went on from a checkpoint, or -1 */
     const char *derived_from; /* the directory of the run whose settings it took, or "" */
     const char *listener;     /* of an in situ host: its result directory */
+    const char *host;         /* of a listener: its host's plugin.out, once one has come */
+    int64_t provisional;      /* 1 while any result in the directory is still an earlier run's */
     GPtrArray *inputs;        /* absolute paths */
 
     GPtrArray *settings; /* all of them as they are now, each "section.key=value" */
     GArray *parameters;  /* of itr_steerable */
     GPtrArray *actions;  /* the words that it obeys: "pause", "frame", ... */
+    GPtrArray *notes;    /* what has come of them, each as "trigger.hot=It fired at ..." */
+
+    bool partner_paused; /* the other half of an in situ run; only readers know this */
 
     GStringChunk *texts; /* owns all the text */
 } itr_run_status;
@@ -81,7 +88,8 @@ char *itr_run_status_to_ini(const itr_run_status *status);
 /** Whether a directory has a status file, sound or not. */
 bool itr_run_status_exists(const char *directory);
 
-/** Fails if the file is absent or corrupt. */
+/** Fails if the file is absent or corrupt. A run that cannot go on because its partner is paused is
+ *  given as waiting. */
 itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_error *err);
 
 static inline bool itr_run_is_alive(const itr_run_status *status)
@@ -89,9 +97,20 @@ static inline bool itr_run_is_alive(const itr_run_status *status)
     return status->state <= ITR_RUN_PAUSED;
 }
 
+static inline bool itr_run_is_host(const itr_run_status *status)
+{
+    return g_str_equal(status->kind, "host");
+}
+
+/** The directory of the other half of an in situ run, or "". */
+static inline const char *itr_run_partner(const itr_run_status *status)
+{
+    return itr_run_is_host(status) ? status->listener : status->host;
+}
+
 static inline const char *itr_run_step_word(const itr_run_status *status)
 {
-    return g_str_equal(status->kind, "host") ? "step" : "snapshot";
+    return itr_run_is_host(status) ? "step" : "snapshot";
 }
 
 #endif

@@ -114,12 +114,13 @@ itr_status_writer *itr_status_writer_start(const char *directory, itr_run_status
     itr_status_writer *writer = g_new0(itr_status_writer, 1);
     writer->directory = g_canonicalize_filename(directory, NULL);
     writer->status = status;
+    status->directory = itr_run_status_keep(status, writer->directory);
     writer->points = g_string_new(NULL);
     g_mutex_init(&writer->writing);
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->wake);
     itr_status_writer_flush(writer);
-    writer->thread = g_thread_new("iontrace-beacon", keep_watch, writer);
+    writer->thread = g_thread_new("iontrace-status", keep_watch, writer);
     return writer;
 }
 
@@ -155,6 +156,8 @@ void itr_status_writer_advance(itr_status_writer *writer, int64_t step, double t
     double gained = progress - writer->progress_then;
     double seconds = (double)(now - writer->paced_since) / G_USEC_PER_SEC;
     itr_run_status *status = writer->status;
+    status->time_step =
+        step > status->step ? (time_s - status->time) / (double)(step - status->step) : NAN;
     status->step = step;
     status->time = time_s;
     status->progress = progress;
@@ -167,6 +170,17 @@ void itr_status_writer_book(itr_status_writer *writer, const double seconds[ITR_
     itr_status_writer_lock(writer);
     if (writer)
         memcpy(writer->status->seconds, seconds, sizeof writer->status->seconds);
+    itr_status_writer_unlock(writer);
+}
+
+void itr_status_writer_note(itr_status_writer *writer, char *const *notes)
+{
+    if (!writer)
+        return;
+    itr_status_writer_lock(writer);
+    g_ptr_array_set_size(writer->status->notes, 0);
+    for (; *notes; notes++)
+        g_ptr_array_add(writer->status->notes, itr_run_status_keep(writer->status, *notes));
     itr_status_writer_unlock(writer);
 }
 

@@ -29,6 +29,9 @@ void itr_status_writer_advance(itr_status_writer *writer, int64_t step, double t
 
 void itr_status_writer_book(itr_status_writer *writer, const double seconds[ITR_STAGES]);
 
+/** Replace the status's notes by a list that ends with NULL. */
+void itr_status_writer_note(itr_status_writer *writer, char *const *notes);
+
 void itr_status_writer_plot(itr_status_writer *writer, const char *name, itr_curve_point point);
 
 /** Whether a request has been seen, which may since have been answered. */

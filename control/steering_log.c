@@ -135,6 +135,7 @@ itr_status itr_steering_log_open(itr_team team, const itr_steering_log_setup *se
                                        .goes_on = setup->goes_on,
                                        .set_aside = true};
     status->ranks = team.size;
+    status->provisional = !setup->goes_on;
     for (guint p = 0; p < status->parameters->len; p++) {
         const itr_setting *setting = &g_array_index(status->parameters, itr_steerable, p).setting;
         g_hash_table_insert(steering_log->initial, (char *)setting->key, (char *)setting->fallback);
@@ -161,6 +162,10 @@ void itr_steering_log_take_over(itr_steering_log *steering_log)
         return;
     move_files(steering_log, EARLIER, NULL);
     steering_log->set_aside = false;
+    itr_status_writer_lock(steering_log->writer);
+    steering_log->status->provisional = false;
+    itr_status_writer_unlock(steering_log->writer);
+    itr_status_writer_flush(steering_log->writer);
 }
 
 static void withdraw(itr_steering_log *steering_log)
@@ -182,14 +187,18 @@ void itr_steering_log_close(itr_steering_log *steering_log, itr_run_state state,
 {
     if (!steering_log)
         return;
-    if (state == ITR_RUN_FAILED && steering_log->set_aside) {
+    bool abandoned =
+        steering_log->status->state == ITR_RUN_WAITING && *steering_log->status->message;
+    if (state == ITR_RUN_FAILED && steering_log->set_aside && !abandoned) {
         withdraw(steering_log);
         return;
     }
-    itr_steering_log_take_over(steering_log);
+    if (state != ITR_RUN_FAILED)
+        itr_steering_log_take_over(steering_log);
+    if (message)
+        itr_steering_log_say(steering_log, message);
     itr_status_writer_lock(steering_log->writer);
     steering_log->status->state = state;
-    steering_log->status->message = itr_run_status_keep(steering_log->status, message);
     if (state == ITR_RUN_FINISHED)
         steering_log->status->progress = 1;
     itr_status_writer_unlock(steering_log->writer);
@@ -211,6 +220,13 @@ void itr_steering_log_set_state(itr_steering_log *steering_log, itr_run_state st
 {
     itr_status_writer_lock(steering_log->writer);
     steering_log->status->state = state;
+    itr_status_writer_unlock(steering_log->writer);
+}
+
+void itr_steering_log_say(itr_steering_log *steering_log, const char *message)
+{
+    itr_status_writer_lock(steering_log->writer);
+    steering_log->status->message = itr_run_status_keep(steering_log->status, message);
     itr_status_writer_unlock(steering_log->writer);
 }
 

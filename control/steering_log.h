@@ -28,8 +28,10 @@ itr_status itr_steering_log_open(itr_team team, const itr_steering_log_setup *se
 /** Not collective. The run has replaced the earlier one for good. */
 void itr_steering_log_take_over(itr_steering_log *steering_log);
 
-/** Not collective. Leaves the run's last state. But a run that has failed before it took over
- *  leaves no files, and those of the earlier run come back. */
+/** Not collective. Leaves the run's last state, and `message` unless it is NULL. But a run that has
+ * failed before it took over leaves no files, and those of the earlier run come back; unless it was
+ * waiting with a message, for then it has been left alone, and nobody may be there to read its
+ * error. */
 void itr_steering_log_close(itr_steering_log *steering_log, itr_run_state state,
                             const char *message);
 
@@ -41,6 +43,9 @@ itr_run_status *itr_steering_log_status(const itr_steering_log *steering_log);
 
 /** Not collective. Changes the status. */
 void itr_steering_log_set_state(itr_steering_log *steering_log, itr_run_state state);
+
+/** Not collective. Changes the status's message. */
+void itr_steering_log_say(itr_steering_log *steering_log, const char *message);
 
 /** The run goes on after `step`. Its later curves are dropped, and with `undo` its later orders. A
  *  parameter that was steered keeps its value, unless the run was restarted with another setting

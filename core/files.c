@@ -11,15 +11,19 @@
 /* Of the whole process, so that no caller can forget to pass it on. */
 static const char *bounds;
 
+static const char *part_below(const char *root, const char *real)
+{
+    size_t length = g_str_equal(root, "/") ? 0 : strlen(root);
+    if (real && g_str_equal(real, root))
+        return ".";
+    return real && strncmp(real, root, length) == 0 && real[length] == '/' ? real + length + 1
+                                                                           : NULL;
+}
+
 char *itr_file_below(const char *root, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    size_t length = g_str_equal(root, "/") ? 0 : strlen(root);
-    if (real && g_str_equal(real, root))
-        return g_strdup(".");
-    return real && strncmp(real, root, length) == 0 && real[length] == '/'
-               ? g_strdup(real + length + 1)
-               : NULL;
+    return g_strdup(part_below(root, real));
 }
 
 void itr_files_confine(const char *root)
@@ -32,12 +36,38 @@ bool itr_files_are_confined(void)
     return bounds;
 }
 
-itr_status itr_file_admit(const char *path, itr_error *err)
+itr_status itr_file_admit(const char *path, int descriptor, itr_error *err)
 {
-    g_autofree char *below = bounds ? itr_file_below(bounds, path) : NULL;
-    return below || !bounds
+    if (!bounds)
+        return ITR_OK;
+    /* The kernel's own record of an open file has no links in it. */
+    g_autofree char *record = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    g_autofree char *real = descriptor < 0 ? realpath(path, NULL) : g_file_read_link(record, NULL);
+    return part_below(bounds, real)
                ? ITR_OK
                : itr_fail(err, "%s: is gone, or lies outside the served directory", path);
+}
+
+FILE *itr_file_open(const char *path, itr_error *err)
+{
+    if (itr_file_admit(path, -1, err) != ITR_OK)
+        return NULL;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        itr_error_set(err, "%s: %s", path, g_strerror(errno));
+    else if (itr_file_admit(path, fileno(file), err) != ITR_OK)
+        fclose(g_steal_pointer(&file));
+    return file;
+}
+
+/* No user can set the time of the last change, and copying a file moves it. */
+uint64_t itr_file_stamp(const char *path)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15; /* so that multiplying loses no bit */
+    struct stat found = {0};
+    stat(path, &found);
+    return ((uint64_t)found.st_size * odd + (uint64_t)found.st_ctim.tv_sec) * odd +
+           (uint64_t)found.st_ctim.tv_nsec;
 }
 
 bool itr_file_has_suffix(const char *path, const char *suffix)
@@ -150,10 +180,9 @@ itr_status itr_file_write_text(const char *path, const char *text, itr_error *er
 
 itr_status itr_file_read_text(const char *path, size_t most_bytes, char **text, itr_error *err)
 {
-    ITR_TRY(itr_file_admit(path, err));
-    FILE *file = fopen(path, "r");
+    FILE *file = itr_file_open(path, err);
     if (!file)
-        return itr_fail(err, "%s: %s", path, g_strerror(errno));
+        return ITR_FAILED;
     g_autoptr(GString) bytes = g_string_new(NULL);
     struct stat found;
     bool too_long = fstat(fileno(file), &found) == 0 && S_ISREG(found.st_mode) &&

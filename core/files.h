@@ -6,6 +6,7 @@
 #include <iontrace/error.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /** Whether a name ends in `suffix`, in any letter case. */
 bool itr_file_has_suffix(const char *path, const char *suffix);
@@ -21,8 +22,16 @@ char *itr_file_below(const char *root, const char *path);
 void itr_files_confine(const char *root);
 bool itr_files_are_confined(void);
 
-/** Fail if a file is out of bounds. Every reader of users' files asks this before it opens one. */
-itr_status itr_file_admit(const char *path, itr_error *err);
+/** Fail if a file is out of bounds. Readers of users' files ask this with the descriptor that they
+ *  have opened, since a link may change between a look at its path and the opening. With a
+ *  descriptor of -1 it looks at the path, which only spares opening what is plainly elsewhere. */
+itr_status itr_file_admit(const char *path, int descriptor, itr_error *err);
+
+/** Open a user's file for reading. NULL if that fails, or if the file is out of bounds. */
+FILE *itr_file_open(const char *path, itr_error *err);
+
+/** A number that changes whenever a file does. */
+uint64_t itr_file_stamp(const char *path);
 
 /** Fail, with errno as the cause. */
 itr_status itr_fail_to_write(const char *path, itr_error *err);

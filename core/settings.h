@@ -34,6 +34,9 @@ itr_status itr_settings_settle(itr_settings *settings, const char *prefix, itr_e
 /** The values that a setting accepts, in words, or NULL for any text. Free it with g_free. */
 char *itr_setting_range(const itr_setting *setting);
 
+/** What an INI file assigns, unchecked, as "section.key=value". Free the list with g_strfreev. */
+itr_status itr_settings_list_file(const char *path, char ***assignments, itr_error *err);
+
 /** The reference tables of docs/settings.md. Free them with g_free. */
 char *itr_settings_to_markdown(const itr_settings *settings);
 

@@ -58,17 +58,16 @@ static const char *below_title(const char *text)
     return line && !memchr(text, '=', (size_t)(line - text)) ? line : text;
 }
 
-static itr_status apply_key(itr_settings *settings, GKeyFile *ini, const char *section,
-                            const char *name, const char *folder, itr_error *err)
+/* The caller frees the key and the value even on failure. */
+static itr_status read_key(GKeyFile *ini, const char *section, const char *name, char **key,
+                           char **value, itr_error *err)
 {
-    g_autofree char *key = g_strconcat(section, ".", name, NULL);
-    g_strdelimit(key, " ", '.'); /* [region ejecta] is [region.ejecta] */
+    *key = g_strconcat(section, ".", name, NULL);
+    g_strdelimit(*key, " ", '.'); /* [region ejecta] is [region.ejecta] */
     g_autofree char *typed = g_strstrip(g_key_file_get_value(ini, section, name, NULL));
     bool quoted = *typed == '"' || *typed == '\'';
-    g_autofree char *value = quoted ? g_shell_unquote(typed, NULL) : g_strdup(typed);
-    if (!value)
-        return itr_fail(err, "%s has no closing quote", key);
-    return itr_settings_set(settings, key, value, folder, err);
+    *value = quoted ? g_shell_unquote(typed, NULL) : g_strdup(typed);
+    return *value ? ITR_OK : itr_fail(err, "%s has no closing quote", *key);
 }
 
 static itr_status apply_section(itr_settings *settings, GKeyFile *ini, const char *typed,
@@ -76,8 +75,11 @@ static itr_status apply_section(itr_settings *settings, GKeyFile *ini, const cha
 {
     g_auto(GStrv) names = g_key_file_get_keys(ini, typed, NULL, NULL);
     g_autofree char *section = g_strdelimit(g_strstrip(g_ascii_strdown(typed, -1)), " ", '.');
-    for (char **name = names; *name; name++)
-        ITR_TRY(apply_key(settings, ini, typed, *name, folder, err));
+    for (char **name = names; *name; name++) {
+        g_autofree char *key = NULL, *value = NULL;
+        ITR_TRY(read_key(ini, typed, *name, &key, &value, err));
+        ITR_TRY(itr_settings_set(settings, key, value, folder, err));
+    }
 
     g_auto(GStrv) sections = sections_of(settings);
     if (g_strv_contains((const char *const *)sections, section))
@@ -86,18 +88,42 @@ static itr_status apply_section(itr_settings *settings, GKeyFile *ini, const cha
     return itr_fail(err, "unknown section [%s]; the sections are %s", typed, known);
 }
 
-itr_status itr_settings_load(itr_settings *settings, const char *path, itr_error *err)
+static itr_status read_ini(const char *path, GKeyFile *ini, itr_error *err)
 {
     g_autofree char *text = NULL;
     ITR_TRY(itr_file_read_text(path, LONGEST_CONFIG_BYTES, &text, err));
     g_autofree char *bare = tidied(text);
     const char *body = below_title(bare);
-    g_autoptr(GKeyFile) ini = g_key_file_new();
     g_autoptr(GError) error = NULL;
     if (!g_key_file_load_from_data(ini, body, strlen(body), G_KEY_FILE_KEEP_TRANSLATIONS, &error))
         return itr_fail(err, "%s: expected \"[section]\", then lines of \"key = value\": %s", path,
                         error->message);
+    return ITR_OK;
+}
 
+itr_status itr_settings_list_file(const char *path, char ***assignments, itr_error *err)
+{
+    g_autoptr(GKeyFile) ini = g_key_file_new();
+    ITR_TRY(read_ini(path, ini, err));
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) sections = g_key_file_get_groups(ini, NULL);
+    for (char **section = sections; *section; section++) {
+        g_auto(GStrv) names = g_key_file_get_keys(ini, *section, NULL, NULL);
+        for (char **name = names; *name; name++) {
+            g_autofree char *key = NULL, *value = NULL;
+            ITR_TRY(itr_error_in(path, read_key(ini, *section, *name, &key, &value, err), err));
+            g_ptr_array_add(list, g_strconcat(key, "=", value, NULL));
+        }
+    }
+    g_ptr_array_add(list, NULL);
+    *assignments = (char **)g_ptr_array_free(g_steal_pointer(&list), FALSE);
+    return ITR_OK;
+}
+
+itr_status itr_settings_load(itr_settings *settings, const char *path, itr_error *err)
+{
+    g_autoptr(GKeyFile) ini = g_key_file_new();
+    ITR_TRY(read_ini(path, ini, err));
     g_autofree char *folder = g_path_get_dirname(path);
     g_auto(GStrv) sections = g_key_file_get_groups(ini, NULL);
     itr_error cause;

@@ -1,7 +1,9 @@
 #include "dashboard/flash.h"
 
+#include "core/files.h"
 #include "core/text.h"
 #include "dashboard/json.h"
+#include "io/flash/activity.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -18,15 +20,10 @@ typedef struct {
     double number, time, time_step, wall_s;
 } step;
 
-bool itr_flash_is_dump(const char *name)
-{
-    return strstr(name, "hdf5_part_") || strstr(name, "hdf5_chk_") || strstr(name, "hdf5_plt_cnt_");
-}
-
 static FILE *open_in(const itr_http_request *http, const char *folder, const char *name)
 {
     g_autofree char *path = itr_file_in(http, folder, name);
-    return path ? fopen(path, "r") : NULL;
+    return path ? itr_file_open(path, &(itr_error){0}) : NULL;
 }
 
 /* The newest file with this suffix whose first line holds `mark`. */
@@ -122,7 +119,7 @@ void itr_flash_describe(const itr_http_request *http, const char *folder, json_t
             first = last;
         if (strstr(line, "FLASH log file")) /* a restart */
             first = none;
-        complete = strstr(line, "run complete.");
+        complete = strstr(line, ITR_FLASH_LOG_END);
     }
     fclose(log);
     bool running = !complete && time(NULL) < facts.st_mtime + SILENCE_S;

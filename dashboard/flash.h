@@ -4,9 +4,6 @@
 
 #include "dashboard/series.h"
 
-/** Whether a file's name is that of a FLASH dump. */
-bool itr_flash_is_dump(const char *name);
-
 /** Give an entry of the list of runs its state, progress and settings. */
 void itr_flash_describe(const itr_http_request *http, const char *folder, json_t *run);
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 itr_http_request itr_http_request_of(json_t *text)
 {
@@ -97,12 +96,4 @@ itr_status itr_frame_rows(const itr_result *result, const itr_result_dataset *da
     itr_result_dataset widened = *dataset;
     widened.type = ITR_FLOAT64;
     return itr_result_read_rows(result, &widened, first, count, rows, err);
-}
-
-char *itr_file_stamp(const char *path)
-{
-    struct stat found = {0};
-    stat(path, &found);
-    return g_strdup_printf("%jx-%jx-%jx.%lx", (uintmax_t)found.st_ino, (uintmax_t)found.st_size,
-                           (uintmax_t)found.st_ctim.tv_sec, found.st_ctim.tv_nsec);
 }

@@ -51,7 +51,4 @@ itr_status itr_frame_open(const itr_http_request *http, size_t index, itr_result
 itr_status itr_frame_rows(const itr_result *result, const itr_result_dataset *dataset, size_t first,
                           size_t count, double *rows, itr_error *err);
 
-/** Text that changes whenever the file does. */
-char *itr_file_stamp(const char *path);
-
 #endif

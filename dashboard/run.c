@@ -5,6 +5,7 @@
 #include "dashboard/answers.h"
 #include "dashboard/flash.h"
 #include "dashboard/probe.h"
+#include "io/flash/listing.h"
 #include "pipeline/run/run.h"
 
 #include <math.h>
@@ -44,8 +45,9 @@ static contents look_into(const itr_http_request *http, const char *folder)
         found.frames += is_frame(name);
         found.final |= g_str_equal(name, "final.h5");
         found.unfinished |= g_str_equal(name, "run.partial");
-        found.dumps |= itr_flash_is_dump(name);
-        if (!found.restarted_from && strstr(name, "hdf5_chk_")) {
+        itr_flash_kind kind = itr_flash_kind_of(name);
+        found.dumps |= kind != ITR_FLASH_OTHER_NAME;
+        if (!found.restarted_from && kind == ITR_FLASH_CHECKPOINT) {
             g_autofree char *path = g_build_filename(folder, name, NULL);
             if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
                 found.restarted_from = other_folder(http, folder, path);
@@ -187,7 +189,8 @@ static json_t *describe(const itr_http_request *http, const char *folder, const 
         set_text(run, "relation", "restarted from");
     }
     g_autofree char *final = itr_file_in(http, folder, "final.h5");
-    g_autofree char *stamp = final ? itr_file_stamp(final) : g_strdup("");
+    g_autofree char *stamp =
+        final ? g_strdup_printf("%" G_GUINT64_FORMAT, itr_file_stamp(final)) : g_strdup("");
     set_text(run, "stamp", stamp);
     if (g_str_equal(itr_json_string(run, "kind"), "result") &&
         g_str_equal(itr_json_string(run, "state"), "finished")) {

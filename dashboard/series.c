@@ -77,7 +77,7 @@ itr_status itr_series_read(const itr_http_request *http, size_t index, GPtrArray
     ITR_TRY(itr_run_path(http, index, &folder, err));
     const char *host = itr_argument(http, "host", index); /* a listener does not know its own */
     g_autofree char *start = host ? g_build_filename(http->root, host, NULL) : g_strdup(folder);
-    ITR_TRY(itr_file_admit(start, err));
+    ITR_TRY(itr_file_admit(start, -1, err));
     add_simulation(http, start, MOST_ANCESTORS, all);
     g_autoptr(GPtrArray) curves = NULL;
     ITR_TRY(itr_curves_read(folder, &curves, err));

@@ -6,7 +6,7 @@
 /* Readers refuse what lies outside as they open it, but they also list folders and look at logs. */
 static itr_status admit_all(const char *path, int depth, itr_error *err)
 {
-    ITR_TRY(itr_file_admit(path, err));
+    ITR_TRY(itr_file_admit(path, -1, err));
     g_autoptr(GDir) entries = depth > 0 ? g_dir_open(path, 0, NULL) : NULL;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *entry = g_build_filename(path, name, NULL);

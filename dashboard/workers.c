@@ -145,8 +145,7 @@ static char *key_of(json_t *text)
     for (size_t r = 0; r < itr_argument_count(&http, "run"); r++) {
         g_autofree char *path = NULL;
         itr_frame_path(&http, r, &path, &(itr_error){0});
-        g_autofree char *stamp = path ? itr_file_stamp(path) : g_strdup("");
-        g_string_append_printf(key, "\n%s", stamp);
+        g_string_append_printf(key, "\n%" G_GUINT64_FORMAT, path ? itr_file_stamp(path) : 0);
     }
     return g_string_free(key, FALSE);
 }

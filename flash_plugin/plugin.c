@@ -152,6 +152,12 @@ itr_status itr_plugin_open_fortran(int comm, const itr_host *host, itr_plugin **
     return itr_plugin_open(MPI_Comm_f2c((MPI_Fint)comm), host, out, err);
 }
 
+static void pass_warning_on(const itr_plugin *plugin)
+{
+    if (plugin->mode->warning)
+        itr_host_steering_warn(plugin->steering, plugin->mode->warning(plugin->carrier));
+}
+
 /* Give the mode the snapshot that is held, if any. Ranks may differ on the outcome. */
 static itr_status pass_on(itr_plugin *plugin, bool frame)
 {
@@ -200,6 +206,7 @@ static itr_status push(itr_plugin *plugin, itr_moment now, const itr_particles *
         return agree(plugin, taken);
     }
     itr_request asked = {.checkpoint = any[CHECKPOINT], .stop = any[STOP]};
+    pass_warning_on(plugin);
     itr_host_steering_turn(plugin->steering, now, any[MAIL], &asked);
     if (request)
         *request = asked;
@@ -235,7 +242,9 @@ itr_status itr_plugin_checkpoint(itr_plugin *plugin, itr_error *err)
 static itr_status finish(itr_plugin *plugin)
 {
     ITR_TRY(agree(plugin, pass_on(plugin, true)));
-    return agree(plugin, plugin->mode->finish(plugin->carrier, true, &plugin->failure));
+    ITR_TRY(agree(plugin, plugin->mode->finish(plugin->carrier, true, &plugin->failure)));
+    pass_warning_on(plugin);
+    return ITR_OK;
 }
 
 itr_status itr_plugin_close(itr_plugin *plugin, itr_error *err)

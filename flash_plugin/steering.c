@@ -166,6 +166,12 @@ bool itr_host_steering_has_mail(const itr_host_steering *steering)
     return itr_status_writer_has_mail(itr_steering_log_writer(steering->steering_log));
 }
 
+void itr_host_steering_warn(itr_host_steering *steering, const char *warning)
+{
+    if (*warning && !*steering->status->message)
+        itr_steering_log_say(steering->steering_log, warning);
+}
+
 static void obey(itr_host_steering *steering, int64_t step, itr_request *request)
 {
     for (const char *order; (order = itr_steering_log_due(steering->steering_log, step));) {

@@ -17,6 +17,9 @@ itr_status itr_host_steering_start(itr_host_steering *steering, itr_error *err);
 /** Not collective. */
 bool itr_host_steering_has_mail(const itr_host_steering *steering);
 
+/** Not collective. Put a message in the status. */
+void itr_host_steering_warn(itr_host_steering *steering, const char *warning);
+
 /** After a step: take requests if any rank has `mail`, obey what is due, and wait while paused. */
 void itr_host_steering_turn(itr_host_steering *steering, itr_moment now, bool mail,
                             itr_request *request);

@@ -57,22 +57,18 @@ static herr_t find_elsewhere(hid_t file, const char *name, const H5L_info_t *lin
 }
 
 /* HDF5 itself opens the files behind external links, external storage and virtual datasets. */
-static itr_status check_self_contained(const char *path, itr_h5 *file, itr_error *err)
+static itr_status check_self_contained(const char *path, itr_h5 file, itr_error *err)
 {
     g_autofree char *name = NULL;
-    if (H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_NATIVE, find_elsewhere, (void *)&name) == 0)
+    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, find_elsewhere, (void *)&name) == 0)
         return ITR_OK;
-    itr_status status =
-        name ? itr_fail(err, "%s: keeps \"%s\" in another file, which is not served", path, name)
-             : itr_h5_fail(err, path, "cannot list its datasets");
-    itr_h5_close(*file);
-    *file = H5I_INVALID_HID;
-    return status;
+    return name ? itr_fail(err, "%s: keeps \"%s\" in another file, which is not served", path, name)
+                : itr_h5_fail(err, path, "cannot list its datasets");
 }
 
 itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
 {
-    ITR_TRY(itr_file_admit(path, err));
+    ITR_TRY(itr_file_admit(path, -1, err));
     itr_h5_silence();
     if (access(path, R_OK) != 0)
         return itr_fail(err, "%s: %s", path, g_strerror(errno));
@@ -83,7 +79,13 @@ itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
     *file = H5Fopen(path, H5F_ACC_RDONLY, reading);
     if (*file < 0)
         return itr_h5_fail(err, path, "cannot be opened as HDF5");
-    return itr_files_are_confined() ? check_self_contained(path, file, err) : ITR_OK;
+    if (!itr_files_are_confined() ||
+        (itr_file_admit(path, itr_h5_descriptor(*file), err) == ITR_OK &&
+         check_self_contained(path, *file, err) == ITR_OK))
+        return ITR_OK;
+    itr_h5_close(*file);
+    *file = H5I_INVALID_HID;
+    return ITR_FAILED;
 }
 
 /* Without buffers, a full disk fails a write. HDF5 1.10 does not survive its failing a close. */

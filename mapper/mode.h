@@ -70,6 +70,10 @@ typedef struct {
      *  a step, so that the run has not reached its end. */
     itr_status (*finish)(void *self, bool complete, itr_error *err);
 
+    /** What the host's owner should know of where the snapshots go, or ""; or NULL. Not collective.
+     */
+    const char *(*warning)(const void *self);
+
     /** Also called after `open` has failed, if that set *self. */
     void (*free)(void *self);
 } itr_mode;

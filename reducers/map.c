@@ -1,6 +1,7 @@
 /* The map reducer keeps nothing of its own. It draws from each result file once that is whole. */
 #include "analysis/map/map.h"
 #include "analysis/view/lookup.h"
+#include "core/files.h"
 #include "reducers/table.h"
 
 #include <string.h>
@@ -86,8 +87,8 @@ static char *picture_of(const char *path, const char *quantity, const char *form
 {
     g_autofree char *word = g_strcanon(g_strdelimit(g_strdup(quantity), ":", '-'),
                                        G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-    return g_strdup_printf("%.*s.map.%s.%s", (int)(strlen(path) - strlen(".h5")), path, word,
-                           format);
+    return g_strdup_printf("%.*s" ITR_MAP_INFIX "%s.%s", (int)(strlen(path) - strlen(".h5")), path,
+                           word, format);
 }
 
 static itr_status draw(const itr_result *result, const itr_map_request *request, const char *out,
@@ -96,6 +97,18 @@ static itr_status draw(const itr_result *result, const itr_map_request *request,
     g_auto(itr_image) image = {0};
     ITR_TRY(itr_map_make(result, request, &image, NULL, err));
     return itr_image_write(&image, out, err);
+}
+
+/* In place of a picture that cannot be drawn, a file says why. */
+static void leave_outcome(const char *path, const char *quantity, const char *picture,
+                          const itr_error *failure)
+{
+    g_autofree char *excuse = picture_of(path, quantity, ITR_FAILED_MAP);
+    (void)remove(failure ? picture : excuse);
+    if (failure) {
+        g_autofree char *line = g_strconcat(failure->message, "\n", NULL);
+        itr_file_write_text(excuse, line, &(itr_error){0});
+    }
 }
 
 /* A mistake in the settings stops a run at its first frame. Later, no picture is worth that. */
@@ -124,6 +137,7 @@ static itr_status written(void *bytes, const char *path, bool final, itr_error *
             return itr_misuse(err, "[map]: %.2000s", self->failure.message);
         if (early && status != ITR_OK)
             ITR_TRY(itr_error_in("[map]", check_names(result, &request, err), err));
+        leave_outcome(path, *quantity, out, status == ITR_OK ? NULL : &self->failure);
         self->drawn += status == ITR_OK;
         self->failed += status != ITR_OK;
     }

@@ -5,17 +5,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The last line that Logfile_close writes. A restart appends to the same log. */
+/* A restart appends to the same log. */
 static bool log_is_complete(const char *path)
 {
     char tail[128] = "";
-    FILE *log = itr_file_admit(path, &(itr_error){0}) == ITR_OK ? fopen(path, "r") : NULL;
+    FILE *log = itr_file_open(path, &(itr_error){0});
     if (!log)
         return false;
     fseek(log, -(long)sizeof tail + 1, SEEK_END); /* a shorter file is read whole */
     size_t length = fread(tail, 1, sizeof tail - 1, log);
     fclose(log);
-    return length > 0 && g_str_has_suffix(g_strchomp(tail), "run complete.");
+    return length > 0 && g_str_has_suffix(g_strchomp(tail), ITR_FLASH_LOG_END);
 }
 
 static double modified(const char *path)
@@ -32,7 +32,8 @@ static itr_flash_activity look(const char *directory)
     double completed = 0, dumped = 0; /* a new launch may write its log elsewhere */
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (strstr(name, "hdf5_part_") || strstr(name, "hdf5_chk_")) {
+        itr_flash_kind kind = itr_flash_kind_of(name);
+        if (kind == ITR_FLASH_PARTICLES || kind == ITR_FLASH_CHECKPOINT) {
             activity.begun = true;
             dumped = MAX(dumped, modified(path));
         } else if (g_str_has_suffix(name, ".log") && log_is_complete(path)) {

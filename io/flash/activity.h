@@ -4,6 +4,9 @@
 
 #include "io/flash/listing.h"
 
+/** How the last line that Logfile_close writes ends. */
+#define ITR_FLASH_LOG_END "run complete."
+
 typedef struct {
     bool begun; /* it has a particle file or a checkpoint */
     bool ended; /* its log says so, or `path` is no directory */

@@ -9,18 +9,24 @@
 static const char *const kind_words[] = {
     [ITR_FLASH_PARTICLES] = "part", [ITR_FLASH_CHECKPOINT] = "chk", [ITR_FLASH_PLOT] = "plt_cnt"};
 
-static GRegex *name_pattern(void)
+static const GRegex *name_pattern(void)
 {
-    return g_regex_new("^(.*?)(?:forced_)?(?:s(\\d{4})_)?hdf5_(part|chk|plt_cnt)_(\\d{1,18}|\\*{4})"
-                       "(?:\\.h5|\\.hdf5)?$",
-                       G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(
+            &pattern,
+            g_regex_new(
+                "^(.*?)(?:forced_)?(?:s(\\d{4})_)?hdf5_(part|chk|plt_cnt)_(\\d{1,18}|\\*{4})"
+                "(?:\\.h5|\\.hdf5)?$",
+                G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL));
+    return pattern;
 }
 
-static itr_flash_name parse_name(const GRegex *pattern, const char *path)
+static itr_flash_name parse_name(const char *path)
 {
     itr_flash_name name = {.path = g_strdup(path), .kind = ITR_FLASH_OTHER_NAME, .piece = -1};
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, path, 0, &match))
+    if (!g_regex_match(name_pattern(), path, 0, &match))
         return name;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     const char *piece = parts[2], *kind = parts[3], *number = parts[4];
@@ -38,6 +44,13 @@ static void clear_name(void *element)
     itr_flash_name *name = element;
     g_free(name->path);
     g_free(name->base);
+}
+
+itr_flash_kind itr_flash_kind_of(const char *name)
+{
+    itr_flash_name parsed = parse_name(name);
+    clear_name(&parsed);
+    return parsed.kind;
 }
 
 static GArray *new_names(void)
@@ -75,8 +88,7 @@ static itr_status refuse_directory(const char *directory, bool has_plots, itr_er
                         : ", nor HDF5 snapshots of gas (*_NNN.hdf5); name other files one by one");
 }
 
-static itr_status add_directory(const GRegex *pattern, const char *directory, GPtrArray *paths,
-                                itr_error *err)
+static itr_status add_directory(const char *directory, GPtrArray *paths, itr_error *err)
 {
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     if (!entries)
@@ -86,7 +98,7 @@ static itr_status add_directory(const GRegex *pattern, const char *directory, GP
         if (*entry == '.') /* such as macOS's "._" twins and the drafts of rsync */
             continue;
         g_autofree char *path = g_build_filename(directory, entry, NULL);
-        itr_flash_name name = parse_name(pattern, path);
+        itr_flash_name name = parse_name(path);
         g_array_append_val(found, name);
     }
     g_array_sort(found, by_kind_and_number);
@@ -105,12 +117,11 @@ static itr_status add_directory(const GRegex *pattern, const char *directory, GP
     return ITR_OK;
 }
 
-static itr_status expand(const GRegex *pattern, char *const *given, GPtrArray *paths,
-                         itr_error *err)
+static itr_status expand(char *const *given, GPtrArray *paths, itr_error *err)
 {
     for (; *given; given++) {
         if (g_file_test(*given, G_FILE_TEST_IS_DIR))
-            ITR_TRY(add_directory(pattern, *given, paths, err));
+            ITR_TRY(add_directory(*given, paths, err));
         else
             g_ptr_array_add(paths, g_strdup(*given));
     }
@@ -135,15 +146,14 @@ static void undo_alphabetical_order(GArray *names)
 itr_status itr_flash_list(char *const *paths, itr_team team, GArray **names, itr_error *err)
 {
     /* One rank looks, so that all see the same files of a directory that is still being written. */
-    g_autoptr(GRegex) pattern = name_pattern();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    itr_status status = team.rank == 0 ? expand(pattern, paths, files, err) : ITR_OK;
+    itr_status status = team.rank == 0 ? expand(paths, files, err) : ITR_OK;
     ITR_TRY(itr_team_agree(team, status, err));
     g_autoptr(GPtrArray) all = itr_team_gather_texts(team, files);
 
     *names = new_names();
     for (guint i = 0; i < all->len; i++) {
-        itr_flash_name name = parse_name(pattern, all->pdata[i]);
+        itr_flash_name name = parse_name(all->pdata[i]);
         g_array_append_val(*names, name);
     }
     undo_alphabetical_order(*names);

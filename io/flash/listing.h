@@ -27,6 +27,9 @@ typedef struct {
     int piece; /* of a split dump, or -1 */
 } itr_flash_name;
 
+/** The kind of dump that a file's name announces. */
+itr_flash_kind itr_flash_kind_of(const char *name);
+
 /** Whether two files are numbered in one sequence. */
 bool itr_flash_same_series(const itr_flash_name *a, const itr_flash_name *b);
 

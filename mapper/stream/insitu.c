@@ -49,7 +49,9 @@ typedef struct {
     int64_t asked_to_save, marks;
     int64_t checkpoint_requests, stop_requests; /* that have been passed on */
 
-    void *store; /* afterwards */
+    /* Afterwards. */
+    void *store;
+    char *warning;
 } insitu;
 
 static const char *store_path(const insitu *self)
@@ -83,12 +85,13 @@ static itr_status fall_back_if_lost(insitu *self, itr_status status, itr_error *
         itr_host_socket_say(self->connection, ITR_LEAVE, next);
     g_clear_pointer(&self->connection, itr_host_socket_close);
     itr_backlog_drop_before(&self->backlog, first);
+    self->warning =
+        g_strdup_printf("%s. Snapshots from %" PRId64 " on go to a store; `iontrace run %s --out "
+                        "%s --resume` completes the result.",
+                        err->message, first, store_path(self),
+                        itr_settings_text(self->setup->settings, "insitu.listener"));
     if (team.rank == 0)
-        g_printerr("iontrace: warning: %s. Snapshots from %" PRId64
-                   " on go to a store; `iontrace run %s --out "
-                   "%s --resume` completes the result.\n",
-                   err->message, first, store_path(self),
-                   itr_settings_text(self->setup->settings, "insitu.listener"));
+        g_printerr("iontrace: warning: %s\n", self->warning);
     ITR_TRY(
         itr_team_agree(team, itr_serial_mode_open_at(self->setup, first, &self->store, err), err));
     ITR_TRY(itr_backlog_replay(&self->backlog, &itr_serial_mode, self->store, team, err));
@@ -108,6 +111,7 @@ static itr_hello hello_of(const insitu *self)
                        .store_every = itr_settings_integer(setup->settings, "store.every"),
                        .fields = setup->fields,
                        .geometry = setup->geometry};
+    g_strlcpy(hello.directory, store_path(self), sizeof hello.directory);
     itr_team_broadcast(setup->team, &hello.session, sizeof hello.session);
     return hello;
 }
@@ -265,6 +269,12 @@ static itr_status finish(void *bytes, bool complete, itr_error *err)
     return self->connection ? ITR_OK : itr_serial_mode.finish(self->store, complete, err);
 }
 
+static const char *warning(const void *bytes)
+{
+    const insitu *self = bytes;
+    return self->warning ? self->warning : "";
+}
+
 static void free_mode(void *bytes)
 {
     insitu *self = bytes;
@@ -272,6 +282,7 @@ static void free_mode(void *bytes)
     itr_backlog_clear(&self->backlog);
     if (self->store)
         itr_serial_mode.free(self->store);
+    g_free(self->warning);
     g_free(self);
 }
 
@@ -283,5 +294,6 @@ const itr_mode itr_insitu_mode = {
     .put = put,
     .checkpoint = checkpoint,
     .finish = finish,
+    .warning = warning,
     .free = free_mode,
 };

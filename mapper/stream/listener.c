@@ -38,6 +38,7 @@ typedef struct {
     itr_schedule schedule;
     itr_reply reply; /* for the session so far */
     bool in_session;
+    char *host_directory;
     int64_t wanted_every;                    /* by all the settings so far */
     int64_t store_every, first_every;        /* the frames that the whole session has */
     int64_t every_from;                      /* the snapshot from which it has those of the reply */
@@ -50,6 +51,7 @@ static void close_listener(void *bytes)
 {
     listener *self = bytes;
     itr_hosts_free(self->hosts);
+    g_free(self->host_directory);
     g_free(self);
 }
 
@@ -74,6 +76,8 @@ static void admit(itr_input *input, const itr_hello *hello)
     self->first_every = self->wanted_every;
     self->every_from = self->highest_limit = 0;
     self->in_session = true;
+    g_free(self->host_directory);
+    self->host_directory = g_strndup(hello->directory, sizeof hello->directory);
 }
 
 static itr_status open_listener(itr_input *input, itr_error *err)
@@ -318,6 +322,11 @@ bool itr_listener_has_frame(const itr_input *input, int64_t snapshot)
 bool itr_listener_has_host(const itr_input *input)
 {
     return ((const listener *)input->self)->in_session;
+}
+
+const char *itr_listener_host_directory(const itr_input *input)
+{
+    return ((const listener *)input->self)->host_directory;
 }
 
 void itr_listener_hold(itr_input *input)

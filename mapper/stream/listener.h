@@ -19,6 +19,9 @@ bool itr_listener_has_frame(const itr_input *input, int64_t snapshot);
 /** False after a host has gone, until the next one comes. */
 bool itr_listener_has_host(const itr_input *input);
 
+/** The plugin.out of the latest host. */
+const char *itr_listener_host_directory(const itr_input *input);
+
 /** While the run is paused, tell the host that it is alive. */
 void itr_listener_hold(itr_input *input);
 

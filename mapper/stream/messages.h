@@ -33,8 +33,9 @@ typedef struct {
     char program_version[32];
     uint64_t session; /* the same on all of the host's ranks, and new at each start */
     int rank, ranks;
-    double time;         /* s, of the snapshot before the first to come */
-    int64_t store_every; /* it sends frames this often in any case, or 0 */
+    double time;          /* s, of the snapshot before the first to come */
+    int64_t store_every;  /* it sends frames this often in any case, or 0 */
+    char directory[4096]; /* its plugin.out */
     itr_fields fields;
     itr_geometry geometry;
 } itr_hello;

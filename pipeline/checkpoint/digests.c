@@ -7,10 +7,8 @@
 #include "io/result_reader.h"
 #include "mapper/scatter.h"
 
-#include <fcntl.h>
 #include <libdeflate.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SLICE_TRACERS = 4096, PIECE_BYTES = 1 << 20 };
@@ -114,15 +112,6 @@ itr_input_digest itr_input_digest_total(itr_input_digest digest, itr_team team)
     return digest;
 }
 
-/* No user can set the time of the last change, and copying a file moves it. */
-static uint64_t stamp_of(const char *path)
-{
-    struct stat found = {0};
-    stat(path, &found);
-    return mix(mix(mix(g_str_hash(path), (uint64_t)found.st_size), (uint64_t)found.st_ctim.tv_sec),
-               (uint64_t)found.st_ctim.tv_nsec);
-}
-
 uint64_t itr_input_stamps(const itr_input *input, int64_t first, int64_t end, itr_team team)
 {
     g_autofree char *last = g_strdup(itr_input_path(input, end - 1));
@@ -133,7 +122,7 @@ uint64_t itr_input_stamps(const itr_input *input, int64_t first, int64_t end, it
         for (size_t piece = 0;
              snapshot % team.size == team.rank && (path = itr_input_piece(input, snapshot, piece));
              piece++)
-            sum += (uint64_t)count * stamp_of(path);
+            sum += (uint64_t)count * mix(g_str_hash(path), itr_file_stamp(path));
     }
     return sum;
 }
@@ -142,16 +131,15 @@ uint64_t itr_file_digest(const char *path, itr_team team)
 {
     g_autofree char *name = itr_result_file(path);
     g_autofree char *bytes = g_malloc(PIECE_BYTES);
-    bool readable = g_file_test(name, G_FILE_TEST_IS_REGULAR) &&
-                    itr_file_admit(name, &(itr_error){0}) == ITR_OK;
-    int file = readable ? open(name, O_RDONLY | O_CLOEXEC) : -1;
+    FILE *file =
+        g_file_test(name, G_FILE_TEST_IS_REGULAR) ? itr_file_open(name, &(itr_error){0}) : NULL;
     uint64_t sum = 0;
     for (off_t piece = team.rank, got;
-         file >= 0 && (got = pread(file, bytes, PIECE_BYTES, piece * PIECE_BYTES)) > 0;
+         file && (got = pread(fileno(file), bytes, PIECE_BYTES, piece * PIECE_BYTES)) > 0;
          piece += team.size)
         sum += mix((uint64_t)piece, libdeflate_crc32(0, bytes, (size_t)got));
-    if (file >= 0)
-        close(file);
+    if (file)
+        fclose(file);
     itr_team_reduce(team, &sum, 1, MPI_UINT64_T, MPI_SUM);
     return sum;
 }

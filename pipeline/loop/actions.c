@@ -79,6 +79,7 @@ void itr_loop_follow_steering(itr_loop *run)
     run->schedule = itr_schedule_start(run->info, run->parts.settings, run->parts.team.size);
     itr_schedule_seek(&run->schedule, next);
     run->schedule.halt = itr_steering_log_next_step(run->steering_log);
+    itr_triggers_show(run->parts.triggers, itr_steering_log_writer(run->steering_log));
 }
 
 static itr_status obey(itr_loop *run, itr_error *err)

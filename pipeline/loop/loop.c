@@ -12,10 +12,27 @@ static itr_status check_frames_of_tests(const itr_loop *run, itr_error *err)
                                   tests.frames ? tests.every : 0, err);
 }
 
+/* A stream cannot be read again, so its frames outlast a failure, even in place of an earlier
+ * result that --force gave up. */
+static void keep_frames_of_stream(itr_loop *run)
+{
+    itr_destination *destination = run->parts.destination;
+    if (!run->parts.live || itr_destination_must_match(destination))
+        return;
+    int64_t frames = itr_destination_count_frames(destination);
+    itr_team_broadcast(run->parts.team, &frames, sizeof frames);
+    if (frames > 0 && itr_destination_take_over(destination, &(itr_error){0}) == ITR_OK)
+        itr_steering_log_take_over(run->steering_log);
+}
+
 static itr_status await(itr_loop *run, itr_error *err)
 {
     itr_input_news news;
-    ITR_TRY(itr_input_await(run->parts.input, run->saved, &news, err));
+    itr_status status = itr_input_await(run->parts.input, run->saved, &news, err);
+    if (status != ITR_OK)
+        keep_frames_of_stream(run);
+    ITR_TRY(status);
+    itr_steering_show_host(run->parts.steering);
     ITR_TRY(check_frames_of_tests(run, err));
     itr_meter_lap(run->parts.meter, ITR_WAITING);
     if (news.restarted || news.kept < run->schedule.next)

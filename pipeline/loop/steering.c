@@ -227,10 +227,30 @@ static itr_status check_log(const itr_steering *steering, itr_error *err)
     return ITR_OK;
 }
 
+void itr_steering_show_host(itr_steering *steering)
+{
+    if (!steering || steering->request->inputs)
+        return;
+    const itr_input *input = steering->parts.input;
+    itr_run_status *status = itr_steering_log_status(steering->steering_log);
+    bool present = itr_listener_has_host(input);
+    g_autofree char *gone =
+        g_strdup_printf("Its host has gone. Restart the host within %g s (listen.timeout_seconds), "
+                        "or the listener gives up.",
+                        itr_settings_number(steering->request->settings, "listen.timeout_seconds"));
+    itr_status_writer_lock(itr_steering_log_writer(steering->steering_log));
+    status->host = itr_run_status_keep(status, itr_listener_host_directory(input));
+    status->message = itr_run_status_keep(status, present ? "" : gone);
+    if (status->state != ITR_RUN_PAUSED)
+        status->state = present ? ITR_RUN_RUNNING : ITR_RUN_WAITING;
+    itr_status_writer_unlock(itr_steering_log_writer(steering->steering_log));
+}
+
 itr_status itr_steering_attach(itr_steering *steering, const itr_steered *parts, itr_error *err)
 {
     steering->parts = *parts;
     itr_steering_log_set_state(steering->steering_log, ITR_RUN_RUNNING);
+    itr_steering_show_host(steering);
     return itr_team_agree(steering->team,
                           itr_error_in("the steering log", check_log(steering, err), err), err);
 }
@@ -302,8 +322,15 @@ static itr_status change_on_request(itr_settings *settings, const char *order, i
     return ITR_OK;
 }
 
-/* The snapshot after which a request's changes hold. They keep their order with earlier ones. */
-static itr_status place_changes(const itr_steering *steering, char *const *orders, int64_t *step,
+/* "map", and the changes of [map]. */
+static bool concerns_maps(const char *order)
+{
+    return g_str_has_prefix(order, "map");
+}
+
+/* The snapshots after which a request's changes hold: the others', and those of [map], which need
+ * not wait for a host's new cadence. Each kind keeps its order with earlier ones. */
+static itr_status place_changes(const itr_steering *steering, char *const *orders, int64_t step[2],
                                 itr_error *err)
 {
     g_autoptr(itr_settings) settings = NULL;
@@ -311,16 +338,18 @@ static itr_status place_changes(const itr_steering *steering, char *const *order
     ITR_TRY(settings_after(steering, G_MAXUINT, &settings, &changes, err));
     bool maps = false;
     for (; *orders; orders++) {
-        maps |= g_str_has_prefix(*orders, "map");
+        maps |= concerns_maps(*orders);
         if (itr_order_is_change(*orders))
             ITR_TRY(change_on_request(settings, *orders, err));
     }
     ITR_TRY(try_out(steering, settings, maps, err));
-    *step = MAX(*step, order_frames(steering, settings));
+    step[0] = MAX(step[0], order_frames(steering, settings));
     const itr_log_entry *entry;
     for (guint e = 0; (entry = entry_at(steering, e)); e++)
-        if (itr_order_is_change(entry->order))
-            *step = MAX(*step, entry->step);
+        if (itr_order_is_change(entry->order)) {
+            int64_t *own = &step[concerns_maps(entry->order)];
+            *own = MAX(*own, entry->step);
+        }
     return ITR_OK;
 }
 
@@ -328,15 +357,19 @@ static itr_status place_changes(const itr_steering *steering, char *const *order
 static itr_status place(const itr_steering *steering, char **orders, int64_t snapshot,
                         int64_t *steps, itr_request *for_host, itr_error *err)
 {
-    int64_t changes_at = snapshot;
-    ITR_TRY(place_changes(steering, orders, &changes_at, err));
+    bool live = !steering->request->inputs;
+    for (char **order = orders; live && *order; order++)
+        if (!itr_listener_has_host(steering->parts.input) && !g_str_equal(*order, "resume"))
+            return itr_fail(err, "the host has gone, so the listener takes no orders until it "
+                                 "restarts; SIGTERM ends the listener");
+    int64_t changes_at[] = {snapshot, snapshot};
+    ITR_TRY(place_changes(steering, orders, changes_at, err));
     for (size_t i = 0; orders[i]; i++) {
         unsigned action = bit_of(orders[i]);
-        steps[i] = itr_order_is_change(orders[i]) ? changes_at : snapshot;
-        if (!steering->request->inputs && (action & (ITR_DO_CHECKPOINT | ITR_DO_STOP))) {
-            if (!itr_listener_has_host(steering->parts.input))
-                return itr_fail(
-                    err, "the host has gone, so it cannot be asked; SIGTERM ends the listener");
+        steps[i] = concerns_maps(orders[i])         ? changes_at[1]
+                   : itr_order_is_change(orders[i]) ? changes_at[0]
+                                                    : snapshot;
+        if (live && (action & (ITR_DO_CHECKPOINT | ITR_DO_STOP))) {
             for_host->checkpoint = true;
             for_host->stop |= action == ITR_DO_STOP;
             g_autofree char *word = orders[i];

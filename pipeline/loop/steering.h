@@ -40,6 +40,9 @@ itr_triggers *itr_steering_triggers(const itr_steering *steering);
 itr_status itr_steering_rewind(itr_steering *steering, int64_t snapshot, bool *changed,
                                itr_error *err);
 
+/** Not collective. Have a listener's status say which host it has, or that it waits for one. */
+void itr_steering_show_host(itr_steering *steering);
+
 /** Take a request, if there is one, into the log. If it is `accepted`, the caller obeys what is due
  *  and then calls itr_steering_log_answer. `snapshot` is the last that is done. */
 void itr_steering_take(itr_steering *steering, int64_t snapshot, bool *accepted);

@@ -10,6 +10,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ITR_CONFIG_FILE "config.ini"
+#define ITR_SUMMARY_FILE "summary.json"
+#define ITR_WAITING_FOLDER "run.partial"
+
 typedef struct itr_destination itr_destination;
 
 /** What to do about a result, or part of one, that is already there. */

@@ -196,6 +196,27 @@ static void note(itr_report *report, const trigger *each, const char *figure, do
     itr_report_number(report, key, value);
 }
 
+/* Of one that has fired. Free it with g_free. */
+static char *firings_of(const trigger *each)
+{
+    const record *past = &each->past;
+    g_autofree char *more = g_strdup_printf(
+        ", and %" PRId64 " times in all up to snapshot %" PRId64, past->firings, past->last);
+    return g_strdup_printf("The trigger %s fired at snapshot %" PRId64 " (%.4g s)%s.", each->name,
+                           past->first, past->first_time, past->firings > 1 ? more : "");
+}
+
+void itr_triggers_show(const itr_triggers *triggers, itr_status_writer *writer)
+{
+    g_auto(GStrv) notes = g_new0(char *, triggers->count + 1);
+    for (int t = 0, n = 0; t < triggers->count; t++)
+        if (triggers->each[t].past.firings > 0) {
+            g_autofree char *firings = firings_of(&triggers->each[t]);
+            notes[n++] = g_strdup_printf("trigger.%s=%s", triggers->each[t].name, firings);
+        }
+    itr_status_writer_note(writer, notes);
+}
+
 static void describe(const trigger *each, itr_report *report)
 {
     const record *past = &each->past;
@@ -207,10 +228,8 @@ static void describe(const trigger *each, itr_report *report)
     note(report, each, "first_snapshot", (double)past->first);
     note(report, each, "first_time", past->first_time);
     note(report, each, "last_snapshot", (double)past->last);
-    g_autofree char *more = g_strdup_printf(
-        ", and %" PRId64 " times in all up to snapshot %" PRId64, past->firings, past->last);
-    itr_report_say(report, ITR_SOLVED, "The trigger %s fired at snapshot %" PRId64 " (%.4g s)%s.",
-                   each->name, past->first, past->first_time, past->firings > 1 ? more : "");
+    g_autofree char *firings = firings_of(each);
+    itr_report_say(report, ITR_SOLVED, "%s", firings);
 }
 
 void itr_triggers_summarize(const itr_triggers *triggers, itr_report *report)

@@ -33,6 +33,9 @@ void itr_triggers_restore(itr_triggers *triggers, GKeyFile *head);
 itr_status itr_triggers_renew(itr_triggers **triggers, itr_reducer_set *reducer_set,
                               GHashTable *rearmed, itr_error *err);
 
+/** Have the status say which triggers have fired. */
+void itr_triggers_show(const itr_triggers *triggers, itr_status_writer *writer);
+
 void itr_triggers_summarize(const itr_triggers *triggers, itr_report *report);
 
 #endif
