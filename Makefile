@@ -22,7 +22,7 @@ else
 
 include scripts/libraries.mk
 
-LIBRARY_FOLDERS := core nei io atomic plot control mapper analysis reducers pipeline
+LIBRARY_FOLDERS := core nei io atomic plot control mapper analysis reducers pipeline library
 files = $(wildcard $(addsuffix /*.$1,$2) $(addsuffix /*/*.$1,$2))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(call files,c,$1)))
 PROGRAM := $(BUILD)/bin/iontrace
@@ -112,6 +112,7 @@ $(BUILD)/tests/fortran_host: flash_plugin/iontrace.F90 tests/fortran_host.F90 $(
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
 	$(call step,link    $@) $(LINK) $(call package,--libs,cmocka) -o $@
 
+include scripts/shared.mk
 include scripts/install.mk
 
 demo: $(PROGRAM) $(REMNANT)

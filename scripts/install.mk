@@ -1,14 +1,15 @@
 # `make install`, `make dist` and `make bundle`.
 
 PREFIX ?= /usr/local
-VERSION := $(shell cut -sd\" -f2 include/iontrace/version.h)
+VERSION := $(shell grep ITR_VERSION include/iontrace/version.h | cut -sd\" -f2)
 MANUAL := $(BUILD)/share/iontrace.1
 FORTRAN_LIBRARY := $(BUILD)/lib/libiontrace-fortran.a
 BUNDLE := iontrace-$(VERSION)-$(shell uname -m)
 
 # What each pkg-config file describes, and its flags.
 ABOUT_iontrace := Solves non-equilibrium ionization along the histories of tracers
-LIBS_iontrace = -fopenmp $(SUNDIALS_LIBS) -ldl -lm
+LIBS_iontrace = -Wl,-rpath,$${libdir} -fopenmp $(SUNDIALS_LIBS) -ldl -lm
+STATIC_LIBS_iontrace = $(LIBRARY_LIBS)
 ABOUT_iontrace-plugin := Hands the tracers of a hydro code to iontrace
 LIBS_iontrace-plugin = $(PLUGIN_LIBS)
 ABOUT_iontrace-fortran := The Fortran module of the plugin
@@ -18,7 +19,8 @@ CFLAGS_iontrace-fortran = -I$${libdir}/iontrace
 # $(call pkg_config_file,name,folder of headers,folder of libraries) prints one.
 pkg_config_file = printf '%s\n' 'includedir=$2' 'libdir=$3' '' 'Name: $1' \
     'Description: $(ABOUT_$1)' 'Version: $(VERSION)' \
-    'Cflags: $(or $(CFLAGS_$1),-I$${includedir})' 'Libs: -L$${libdir} -l$1 $(strip $(LIBS_$1))'
+    'Cflags: $(or $(CFLAGS_$1),-I$${includedir})' 'Libs: -L$${libdir} -l$1 $(strip $(LIBS_$1))' \
+    'Libs.private: $(strip $(STATIC_LIBS_$1))'
 
 $(BUILD)/lib/pkgconfig/%.pc: $(BUILD)/toolchain include/iontrace/version.h $(wildcard scripts/*.mk)
 	$(call step,write   $@) $(call pkg_config_file,$*,$(CURDIR)/include,$(abspath $(BUILD))/lib) > $@

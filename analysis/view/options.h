@@ -5,6 +5,8 @@
 
 #include "core/settings.h"
 
+#include <iontrace/product.h>
+
 /* Declarations for a table. `form` is what the help calls a text's value. */
 #define ITR_FLAG_CHOICES "no|yes"
 #define ITR_FLAG_SETTING(name, words)                                                              \
@@ -22,11 +24,6 @@
 
 /** The defaults of one table, which outlives them. Free them with itr_settings_free. */
 itr_settings *itr_options_create(const itr_setting *table);
-
-/** Set an option such as "log-bins" or "log_bins". A NULL value leaves it as it is. A message does
- *  not name a known option, so that the caller can do that in its own way. */
-itr_status itr_option_set(itr_settings *options, const char *name, const char *value,
-                          itr_error *err);
 
 /** "log_bins" for spectrum.log_bins. */
 const char *itr_option_name(const itr_setting *option);

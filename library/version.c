@@ -1,0 +1,6 @@
+#include <iontrace/version.h>
+
+const char *itr_version(void)
+{
+    return ITR_VERSION;
+}
