@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,18 +95,16 @@ itr_status itr_directory_make(const char *path, itr_error *err)
     return g_mkdir_with_parents(path, 0777) == 0 ? ITR_OK : itr_fail_to_write(path, err);
 }
 
-itr_status itr_directory_claim(const char *path, int *lock, itr_error *err)
+GPtrArray *itr_directory_list(const char *folder, const char *pattern)
 {
-    *lock = -1;
-    ITR_TRY(itr_directory_make(path, err));
-    if (access(path, W_OK) != 0 || (*lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return itr_fail_to_write(path, err);
-    /* Some cluster file systems have no locks, and fail otherwise. */
-    if (flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return ITR_OK;
-    close(*lock);
-    *lock = -1;
-    return itr_fail(err, "%s: another run is writing there", path);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new(pattern, G_REGEX_ANCHORED | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_regex_match(regex, name, 0, NULL))
+            g_ptr_array_add(names, g_strdup(name));
+    return names;
 }
 
 char *itr_file_draft(const char *path)
@@ -128,7 +125,7 @@ static itr_status abandon(const char *path, itr_error *err)
     return ITR_FAILED;
 }
 
-static bool flush_to_disk(const char *path)
+bool itr_file_flush(const char *path)
 {
     int descriptor = open(path, O_WRONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -140,7 +137,7 @@ static bool flush_to_disk(const char *path)
 itr_status itr_file_commit(const char *path, itr_error *err)
 {
     g_autofree char *draft = itr_file_draft(path);
-    return flush_to_disk(draft) && rename(draft, path) == 0 ? ITR_OK : abandon(path, err);
+    return itr_file_flush(draft) && rename(draft, path) == 0 ? ITR_OK : abandon(path, err);
 }
 
 bool itr_file_put(int descriptor, const void *bytes, size_t size, uint64_t offset)

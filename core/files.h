@@ -3,6 +3,7 @@
 #ifndef ITR_CORE_FILES_H
 #define ITR_CORE_FILES_H
 
+#include <glib.h>
 #include <iontrace/error.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,11 +40,15 @@ itr_status itr_fail_to_write(const char *path, itr_error *err);
 /** Make a directory and its parents, unless they are there. */
 itr_status itr_directory_make(const char *path, itr_error *err);
 
-/** The same, and keep other runs out of it until *lock is closed. That is -1 after a failure. */
-itr_status itr_directory_claim(const char *path, int *lock, itr_error *err);
+/** The names in a folder whose start matches a regular expression, in no order. */
+GPtrArray *itr_directory_list(const char *folder, const char *pattern);
 
 /** The draft's name, which is the same on every rank. Free it with g_free. */
 char *itr_file_draft(const char *path);
+
+/** Put what this node has written of a closed file on the disk, or return false with errno set.
+ *  Every rank that wrote to a draft must do so before one of them commits it. */
+bool itr_file_flush(const char *path);
 
 /** Give the closed draft of `path` its final name. On failure the draft is removed. */
 itr_status itr_file_commit(const char *path, itr_error *err);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libdeflate.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,6 +31,35 @@ static uint32_t crc_of_front(const preamble *first, const char *head, const entr
     uint32_t crc = libdeflate_crc32(0, first, offsetof(preamble, crc));
     crc = libdeflate_crc32(crc, head, first->head_bytes);
     return libdeflate_crc32(crc, index, (size_t)groups * sizeof *index);
+}
+
+char *itr_checkpoint_path(const char *directory, itr_checkpoint_name name)
+{
+    g_autofree char *file = g_strdup_printf("checkpoint_%06" PRId64 "%s", name.snapshots - 1,
+                                            name.with_host ? "_host" : "");
+    return g_build_filename(directory, file, NULL);
+}
+
+static int latest_first(const void *one, const void *other)
+{
+    const itr_checkpoint_name *a = one, *b = other;
+    if (a->snapshots == b->snapshots)
+        return b->with_host - a->with_host;
+    return a->snapshots > b->snapshots ? -1 : 1;
+}
+
+GArray *itr_checkpoints_in(const char *directory)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(itr_checkpoint_name));
+    g_autoptr(GPtrArray) files = itr_directory_list(directory, ITR_CHECKPOINT_PATTERN "$");
+    for (guint i = 0; i < files->len; i++) {
+        const char *file = files->pdata[i];
+        itr_checkpoint_name name = {g_ascii_strtoll(strchr(file, '_') + 1, NULL, 10) + 1,
+                                    g_str_has_suffix(file, "_host")};
+        g_array_append_val(all, name);
+    }
+    g_array_sort(all, latest_first);
+    return all;
 }
 
 size_t itr_tracer_bytes(const GArray *arrays)

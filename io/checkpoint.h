@@ -9,6 +9,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ITR_CHECKPOINT_PATTERN "checkpoint_[0-9]{6,18}(_host)?"
+
+/** What a checkpoint's file name says. */
+typedef struct {
+    int64_t snapshots; /* that it covers */
+    bool with_host;
+} itr_checkpoint_name;
+
+/** Free it with g_free. */
+char *itr_checkpoint_path(const char *directory, itr_checkpoint_name name);
+
+/** A directory's checkpoints, as a list of itr_checkpoint_name with the latest first. */
+GArray *itr_checkpoints_in(const char *directory);
+
 /** Plain bytes for each of a rank's tracers, by slot. */
 typedef struct {
     char *values;

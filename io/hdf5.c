@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -66,6 +67,21 @@ static itr_status check_self_contained(const char *path, itr_h5 file, itr_error 
                 : itr_h5_fail(err, path, "cannot list its datasets");
 }
 
+itr_h5 itr_h5_access(void)
+{
+    itr_h5 access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    return access;
+}
+
+/* A program that writes with HDF5 holds the file's lock, where the file system has any. */
+static itr_status check_unlocked(const char *path, itr_h5 file, itr_error *err)
+{
+    if (flock(itr_h5_descriptor(file), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return ITR_OK;
+    return itr_fail(err, "%s: is open for writing in another program; close it there", path);
+}
+
 itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
 {
     ITR_TRY(itr_file_admit(path, -1, err));
@@ -74,14 +90,15 @@ itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
         return itr_fail(err, "%s: %s", path, g_strerror(errno));
     /* By default HDF5 reads 64 KiB for each shorter piece, such as a row of a tile. */
     enum { SIEVE_BYTES = 4096 };
-    g_auto(itr_h5) reading = H5Pcreate(H5P_FILE_ACCESS);
+    g_auto(itr_h5) reading = itr_h5_access();
     H5Pset_sieve_buf_size(reading, SIEVE_BYTES);
     *file = H5Fopen(path, H5F_ACC_RDONLY, reading);
     if (*file < 0)
         return itr_h5_fail(err, path, "cannot be opened as HDF5");
-    if (!itr_files_are_confined() ||
-        (itr_file_admit(path, itr_h5_descriptor(*file), err) == ITR_OK &&
-         check_self_contained(path, *file, err) == ITR_OK))
+    if (check_unlocked(path, *file, err) == ITR_OK &&
+        (!itr_files_are_confined() ||
+         (itr_file_admit(path, itr_h5_descriptor(*file), err) == ITR_OK &&
+          check_self_contained(path, *file, err) == ITR_OK)))
         return ITR_OK;
     itr_h5_close(*file);
     *file = H5I_INVALID_HID;
@@ -92,7 +109,7 @@ itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
 itr_h5 itr_h5_create(const char *path, itr_h5 access)
 {
     itr_h5_silence();
-    g_auto(itr_h5) direct = access == H5P_DEFAULT ? H5Pcreate(H5P_FILE_ACCESS) : H5Pcopy(access);
+    g_auto(itr_h5) direct = access == H5P_DEFAULT ? itr_h5_access() : H5Pcopy(access);
     H5Pset_sieve_buf_size(direct, 0);
     H5Pset_cache(direct, 0, 0, 0, 0);
     return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, direct);

@@ -24,6 +24,10 @@ void itr_h5_silence(void);
 /** Fail with "path: doing: " and the cause of the HDF5 call that has just failed. */
 itr_status itr_h5_fail(itr_error *err, const char *path, const char *doing);
 
+/** A new list of properties with which to open or create a file. It turns HDF5's locking off, since
+ *  that fails on many clusters' file systems. */
+itr_h5 itr_h5_access(void);
+
 /** Open for reading, on this rank alone. After itr_files_confine, a file that points to others is
  *  refused. */
 itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err);

@@ -190,7 +190,15 @@ itr_status itr_input_open_with(const itr_reader *reader, const char *const *path
                                const itr_settings *settings, itr_team team, itr_report *report,
                                itr_input **out, itr_error *err)
 {
+    return itr_input_open_awaiting(reader, paths, settings, team, (itr_stop){0}, report, out, err);
+}
+
+itr_status itr_input_open_awaiting(const itr_reader *reader, const char *const *paths,
+                                   const itr_settings *settings, itr_team team, itr_stop stop,
+                                   itr_report *report, itr_input **out, itr_error *err)
+{
     const itr_input plan = {.reader = reader,
+                            .stop = stop,
                             .paths = (char **)paths,
                             .settings = settings,
                             .team = team,

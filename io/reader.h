@@ -4,6 +4,7 @@
 #define ITR_IO_READER_H
 
 #include "core/filter.h"
+#include "core/stop.h"
 #include "io/hdf5.h"
 #include "io/input.h"
 
@@ -52,6 +53,7 @@ struct itr_input {
     itr_portion portion; /* of the reading; zeros for an even one */
     int threads;         /* that `read` may use; 1 during `open` */
     itr_report *report;
+    itr_stop stop; /* ends the waiting in `open` */
     /* Its writer may still be at work. If so, `open` sets info.growing, leaves out what may not be
      * whole, and need not find any snapshot. */
     bool may_grow;
@@ -70,6 +72,11 @@ extern const itr_reader itr_store_reader, itr_gadget_reader, itr_flash_reader, i
 itr_status itr_input_open_with(const itr_reader *reader, const char *const *paths,
                                const itr_settings *settings, itr_team team, itr_report *report,
                                itr_input **out, itr_error *err);
+
+/** The same, with one that waits for the first snapshots, unless it is told to stop. */
+itr_status itr_input_open_awaiting(const itr_reader *reader, const char *const *paths,
+                                   const itr_settings *settings, itr_team team, itr_stop stop,
+                                   itr_report *report, itr_input **out, itr_error *err);
 
 /** Collective: open an input's paths anew, with the reader that recognises them. */
 itr_status itr_input_open_again(const itr_input *like, bool may_grow, itr_report *report,

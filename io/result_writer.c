@@ -91,7 +91,7 @@ static itr_status lay_out(itr_result_writer *writer, const itr_result_head *head
 {
     ITR_TRY(check_room(writer, head, err));
     g_autofree char *draft = itr_file_draft(writer->path);
-    g_auto(itr_h5) access = H5Pcreate(H5P_FILE_ACCESS);
+    g_auto(itr_h5) access = itr_h5_access();
     /* HDF5 2 would choose a later format, which stamps each group with the time. */
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     H5Pset_alignment(access, PAGE_BYTES, PAGE_BYTES);
@@ -185,6 +185,9 @@ itr_status itr_result_writer_close(itr_result_writer *writer, itr_status status,
         return status;
     }
     itr_team team = writer->team;
+    /* Committing flushes only what the first rank's node has written. */
+    if (status == ITR_OK && team.rank > 0 && fsync(writer->descriptor) != 0)
+        status = itr_fail_to_write(writer->path, err);
     status = itr_team_agree(team, close_draft(writer, status, err), err);
     if (team.rank == 0)
         status = itr_file_finish(writer->path, status, err);

@@ -1,6 +1,7 @@
 #include "mapper/archive.h"
 
 #include "core/files.h"
+#include "core/lock.h"
 #include "core/region.h"
 #include "io/store/catalog.h"
 #include "io/store/writer.h"
@@ -40,7 +41,7 @@ struct itr_archive {
     itr_team group; /* the ranks whose tracers go to one file */
     itr_pool *pool; /* NULL if they all write */
     char *folder;
-    int lock;            /* a descriptor of the directory, or -1 */
+    itr_lock *lock;      /* of the directory, on the first rank */
     itr_store_head head; /* of the block so far */
     itr_columns columns;
     itr_exchange *exchange;
@@ -70,7 +71,6 @@ itr_status itr_archive_open(const itr_archive_setup *setup, itr_archive **out, i
     itr_archive *archive = *out = g_new0(itr_archive, 1);
     archive->setup = *setup;
     archive->group = setup->team;
-    archive->lock = -1;
     archive->head = (itr_store_head){.launch = g_get_real_time(),
                                      .pieces = 1,
                                      .fields = *setup->fields,
@@ -92,7 +92,7 @@ itr_status itr_archive_open(const itr_archive_setup *setup, itr_archive **out, i
     if (setup->writers != ITR_ALL_WRITE)
         status = itr_pool_create(archive->group, per_node, &archive->pool, err);
     if (status == ITR_OK && setup->team.rank == 0)
-        status = itr_directory_claim(setup->directory, &archive->lock, err);
+        status = itr_lock_take(setup->directory, &archive->lock, err);
     return itr_team_agree(setup->team, status, err);
 }
 
@@ -107,8 +107,7 @@ void itr_archive_free(itr_archive *archive)
     itr_pool_free(archive->pool);
     if (archive->setup.writers == ITR_WRITER_PER_NODE)
         MPI_Comm_free(&archive->group.comm);
-    if (archive->lock >= 0)
-        close(archive->lock);
+    itr_lock_release(archive->lock);
     g_free(archive->folder);
     g_free(archive);
 }

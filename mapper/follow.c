@@ -28,11 +28,6 @@ typedef struct {
     int failures;
 } follower;
 
-static double now_s(void)
-{
-    return 1e-6 * (double)g_get_monotonic_time();
-}
-
 static int64_t count_same(const itr_input *old, const itr_input *new)
 {
     const itr_reader *reader = new->reader;
@@ -54,7 +49,7 @@ static itr_status adopt(itr_input *input, itr_input *fresh, int64_t *kept, itr_e
     if (old && fits)
         *kept = count_same(old, fresh);
     if (!old || *kept != old->info.snapshots || *kept != fresh->info.snapshots)
-        self->changed = now_s();
+        self->changed = itr_clock_s();
     self->seen = fresh;
     itr_input_close(old);
     if (!fits)
@@ -111,16 +106,17 @@ static itr_status await(itr_input *input, int64_t saved G_GNUC_UNUSED, itr_input
 {
     follower *self = input->self;
     double timeout = itr_settings_number(input->settings, "follow.timeout");
-    g_usleep((gulong)(1e6 * CLAMP(self->next_look - now_s(), 0, SHORTEST_PAUSE_S)));
-    double started = now_s();
+    g_usleep((gulong)(1e6 * CLAMP(self->next_look - itr_clock_s(), 0, SHORTEST_PAUSE_S)));
+    double started = itr_clock_s();
     bool due = started >= self->next_look;
     itr_team_broadcast(input->team, &due, sizeof due);
     if (!due)
         return ITR_OK;
     ITR_TRY(look(input, false, &news->kept, err));
-    self->next_look = now_s() + fmax(SHORTEST_PAUSE_S, PAUSE_PER_OPENING * (now_s() - started));
+    self->next_look =
+        itr_clock_s() + fmax(SHORTEST_PAUSE_S, PAUSE_PER_OPENING * (itr_clock_s() - started));
     if (input->team.rank == 0 && host_is_paused(input))
-        self->changed = now_s();
+        self->changed = itr_clock_s();
     /* Only after a look, since reducing what was there may have taken longer. */
     bool silent = (!self->seen || input->info.growing) && started > self->changed + timeout;
     itr_team_broadcast(input->team, &silent, sizeof silent);
@@ -135,13 +131,15 @@ static itr_status await(itr_input *input, int64_t saved G_GNUC_UNUSED, itr_input
 static itr_status open_follower(itr_input *input, itr_error *err)
 {
     follower *self = input->self = g_new0(follower, 1);
-    self->changed = now_s();
+    self->changed = itr_clock_s();
     itr_input_news news = {0};
     ITR_TRY(await(input, 0, &news, err));
     if (!self->seen && input->team.rank == 0)
         g_printerr("Waiting for the first snapshots in %s.\n", input->paths[0]);
-    while (!self->seen)
+    while (!self->seen) {
+        ITR_TRY(itr_stop_waiting(input->stop, input->team, input->paths[0], "a snapshot", err));
         ITR_TRY(await(input, 0, &news, err));
+    }
     for (int quantity = 0; quantity < ITR_QUANTITIES; quantity++)
         input->unit[quantity] = 1; /* they have been applied */
     return ITR_OK;

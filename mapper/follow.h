@@ -6,7 +6,7 @@
 
 extern const itr_setting itr_follow_settings[];
 
-/** For itr_input_open_with, which then waits for the first snapshots. */
+/** For itr_input_open_awaiting, which then waits for the first snapshots. */
 extern const itr_reader itr_follow_reader;
 
 #endif

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-pytest_plugins = ["spectrum_fixtures"]
+pytest_plugins = ["insitu_jobs", "spectrum_fixtures"]
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("IONTRACE", ROOT / "build/bin/iontrace")).resolve()

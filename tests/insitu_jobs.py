@@ -2,10 +2,11 @@
 
 import configparser
 import contextlib
+import functools
 
-
+import pytest
 from conftest import PROGRAM, TIMEOUT_S
-from runs import start, wait_until
+from runs import results, start, wait_until
 
 HOST = PROGRAM.parent.parent / "tests/host"
 TRACERS = ("--tracers", 150, "--churn", "--rich")
@@ -49,8 +50,30 @@ class Jobs(contextlib.ExitStack):
 
     def ports(self):
         wait_until(self.address.exists)
-        file = configparser.ConfigParser()
+        file = configparser.ConfigParser(interpolation=None)
         file.read(self.address)
         endpoints = file["listener"]["endpoints"].rstrip(";").split(";")
         assert all(endpoint.startswith("tcp://127.0.0.1:") for endpoint in endpoints)
         return [int(endpoint.rpartition(":")[2]) for endpoint in endpoints]
+
+
+def read_until(process, line):
+    assert line + "\n" in iter(process.stdout.readline, "")
+
+
+@pytest.fixture
+def jobs(tmp_path):
+    with Jobs(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def truth(tmp_path_factory):
+    """truth(host's options) is the result by way of the serial mode."""
+    @functools.cache
+    def from_store(*arguments, steps=STEPS):
+        with Jobs(tmp_path_factory.mktemp("truth")) as jobs:
+            ends(jobs.host(*arguments, "plugin.mode=serial", "store.every=25", steps=steps))
+            jobs.complete()
+            return results(jobs.out)
+    return from_store

@@ -282,3 +282,37 @@ def test_a_snapshot_that_is_read_again_changes_no_mass_or_composition(iontrace, 
         with h5py.File(folder / "final.h5") as result:
             assert list(result["mass"]) == [2] * 5
             assert list(result["mass_fractions/Fe"]) == [0.5] * 5
+
+
+@pytest.mark.parametrize("edit", ["none", "position", "velocity", "unit", "geometry"])
+def test_resuming_notices_edited_motions(iontrace, refusal, write_histories, tmp_path, edit):
+    rng = np.random.default_rng(1)
+    path = write_histories(tmp_path / "in.h5", time=np.arange(12.0) * 1e9, mass=np.ones(9),
+                           temperature=np.full((12, 9), 1e7), electron_density=np.ones((12, 9)),
+                           position=rng.uniform(1e18, 2e18, (12, 9, 2)),
+                           velocity=rng.uniform(1e7, 2e7, (12, 9, 2)))
+    iontrace("pack", path, "--out", tmp_path / "store", "--set", "store.every=4")
+    source = tmp_path / "store" if edit == "geometry" else path
+    run = ("run", source, "--out", tmp_path / "out", "--every", 4, "--reducers", "stats", *OFTEN)
+    iontrace(*run)
+    with h5py.File(path, "a") as file:
+        file.attrs["note"] = "touched"
+        if edit == "unit":
+            file["velocity"].attrs["units"] = "km/s"
+        elif edit in file:
+            file[edit][4, 3, 1] *= 1.5
+    if edit == "geometry":
+        iontrace("pack", path, "--out", source, "--force", "--set", "store.every=4", "--set",
+                 "input.geometry=cylindrical")
+    if edit == "none":
+        iontrace(*run, "--resume", ranks=2)
+        assert summary(tmp_path / "out")["resumed_snapshots"] == 12
+    else:
+        words = "geometry was cartesian" if edit == "geometry" else "made from another input"
+        assert words in refusal(*run, "--resume")
+
+
+@pytest.mark.parametrize("command", [["listen"], ["run", "nothing-yet", "--follow"]])
+def test_stop_after_ends_the_wait_for_an_input(iontrace, tmp_path, command):
+    said = iontrace(*command, "--out", "out", "--stop-after", 0.2, cwd=tmp_path, status=1).stderr
+    assert "stopped by --stop-after before a" in said and not (tmp_path / "out").exists()

@@ -1,7 +1,6 @@
 """The insitu mode and `iontrace listen`, against a store of the same host. All is on loopback."""
 
 import contextlib
-import functools
 import resource
 import signal
 import socket
@@ -13,31 +12,9 @@ import pytest
 
 from conftest import TIMEOUT_S
 from runs import checkpoints, results, summary, terminate, wait_until
-from insitu_jobs import Jobs, STEPS, ends
+from insitu_jobs import STEPS, ends, read_until
 
 SMALL_BUFFER = "insitu.buffer_megabytes=0.05"  # about a dozen snapshots
-
-
-def read_until(process, line):
-    assert line + "\n" in iter(process.stdout.readline, "")
-
-
-@pytest.fixture
-def jobs(tmp_path):
-    with Jobs(tmp_path) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def truth(tmp_path_factory):
-    """truth(host's options) is the result by way of the serial mode."""
-    @functools.cache
-    def from_store(*arguments, steps=STEPS):
-        with Jobs(tmp_path_factory.mktemp("truth")) as jobs:
-            ends(jobs.host(*arguments, "plugin.mode=serial", "store.every=25", steps=steps))
-            jobs.complete()
-            return results(jobs.out)
-    return from_store
 
 
 @pytest.mark.parametrize("hosts, listeners", [(None, None), (3, 2), (2, 3)])
@@ -201,17 +178,26 @@ def test_the_checkpoint_that_a_store_goes_on_from_is_kept(jobs, truth):
     assert results(jobs.out) == truth("--detour", 40)
 
 
-@pytest.mark.parametrize("options, words", [
-    (("--restart", 10), "fits none of the checkpoints (at snapshot 30, 40, 50, 55)"),
-    (("plugin.overwrite=yes",), "the host begins anew"),
-])
-def test_a_start_that_no_checkpoint_fits_is_refused(jobs, options, words):
+def test_a_host_that_begins_anew_is_refused(jobs):
     first_leg(jobs)
     before = results(jobs.out), checkpoints(jobs.out)
     listener = jobs.listen("--resume")
-    assert words in ends(jobs.host(*options))
-    assert words in ends(listener, 1)
+    assert "the host begins anew" in ends(jobs.host("plugin.overwrite=yes"))
+    assert "the host begins anew" in ends(listener, 1)
     assert (results(jobs.out), checkpoints(jobs.out)) == before and jobs.stored()
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_host_that_restarts_too_far_back_stops_at_once(jobs, truth, listens):
+    first_leg(jobs)
+    before = results(jobs.out), checkpoints(jobs.out)
+    listener = listens and jobs.listen("--resume")
+    printed = ends(jobs.host("--restart", 10), 1)
+    assert "fits none of the checkpoints (at snapshot 30, 40, 50, 55)" in printed
+    assert (results(jobs.out), checkpoints(jobs.out)) == before and not jobs.stored()
+    listener = listener or jobs.listen("--resume")
+    ends(jobs.host("--restart", 40)), ends(listener)
+    assert results(jobs.out) == truth()
 
 
 def test_a_host_does_not_spoil_its_earlier_run(jobs):

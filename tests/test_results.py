@@ -117,7 +117,7 @@ def test_an_unwritable_output_is_found_before_the_work(refusal, source):
 
 def test_two_runs_do_not_share_a_directory(refusal, source, out):
     out.mkdir()
-    descriptor = os.open(out, os.O_RDONLY)
+    descriptor = os.open(out / ".iontrace.lock", os.O_RDWR | os.O_CREAT)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
     assert "another run" in refusal("run", source, "--out", out, "--force")
     os.close(descriptor)

@@ -88,7 +88,7 @@ static itr_status lacks_memory(const writer *job, itr_error *err)
 /* From HDF5 1.10's format on, all metadata have checksums. */
 static itr_h5 file_access(void)
 {
-    itr_h5 access = H5Pcreate(H5P_FILE_ACCESS);
+    itr_h5 access = itr_h5_access();
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     return access;
 }
@@ -242,8 +242,9 @@ static itr_status write_together(writer *job, itr_error *err)
     /* Chunks may not shrink at all, and HDF5 first writes empty ones. */
     int64_t bytes = job->tiles * job->head.tile_rows * row_bytes;
     ITR_TRY(prepare(job, ITR_OK, bytes + bytes / 32, err));
+    g_auto(itr_h5) together = file_access();
     if (job->head.tiles == 0)
-        return job->team.rank == 0 ? open_draft(job, H5P_DEFAULT, err) : ITR_OK;
+        return job->team.rank == 0 ? open_draft(job, together, err) : ITR_OK;
     bool visible = access(job->draft, W_OK) == 0;
     ITR_TRY(itr_team_agree(job->team,
                            visible ? ITR_OK
@@ -257,7 +258,6 @@ static itr_status write_together(writer *job, itr_error *err)
     /* HDF5 makes two more copies of a band. */
     ITR_TRY(itr_team_agree(
         job->team, itr_memory_allows(3 * band_bytes) ? ITR_OK : lacks_memory(job, err), err));
-    g_auto(itr_h5) together = file_access();
     H5Pset_fapl_mpio(together, job->team.comm, MPI_INFO_NULL);
     ITR_TRY(itr_team_agree(job->team, open_draft(job, together, err), err));
     g_autofree char *rows = g_malloc(band_bytes);
@@ -281,7 +281,10 @@ itr_status itr_store_write(const char *path, const itr_store_content *content, i
     choose_tiles(&job);
     itr_h5_silence();
     itr_status status = pool ? write_through(&job, pool, err) : write_together(&job, err);
-    status = itr_team_agree(team, close_file(&job, status, err), err);
+    status = close_file(&job, status, err);
+    if (status == ITR_OK && !pool && team.rank > 0 && job.head.tiles > 0 && !itr_file_flush(draft))
+        status = itr_fail_to_write(path, err);
+    status = itr_team_agree(team, status, err);
     if (team.rank == 0 && status == ITR_OK)
         status = itr_file_commit(path, err);
     else if (team.rank == 0)

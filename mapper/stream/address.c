@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zmq.h>
 
 #define GROUP "listener"
 
@@ -26,6 +27,18 @@ itr_status itr_address_draw_secrets(itr_address *address, itr_error *err)
     return ITR_OK;
 }
 
+itr_key_pair itr_address_host_keys(const itr_address *address)
+{
+    uint8_t key[ITR_KEY_BYTES];
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(digest, (const guchar *)address->secret, ITR_SECRET_LENGTH);
+    g_checksum_get_digest(digest, key, &(gsize){sizeof key});
+    itr_key_pair keys = {0};
+    zmq_z85_encode(keys.secret, key, sizeof key);
+    zmq_curve_public(keys.public, keys.secret);
+    return keys;
+}
+
 itr_status itr_address_write(const char *path, const itr_address *address,
                              const itr_endpoint *endpoints, int *lock, itr_error *err)
 {
@@ -38,6 +51,7 @@ itr_status itr_address_write(const char *path, const itr_address *address,
     g_key_file_set_string_list(file, GROUP, "endpoints", places, (gsize)address->ranks);
     g_key_file_set_string(file, GROUP, "secret", address->secret);
     g_key_file_set_string(file, GROUP, "proof", address->proof);
+    g_key_file_set_string(file, GROUP, "public_key", address->public_key);
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
     g_autoptr(GError) error = NULL;
     unlink(path); /* or GLib may keep its mode */
@@ -81,6 +95,7 @@ itr_status itr_address_read(const char *path, itr_address *address, itr_endpoint
     gsize ranks = 0;
     g_auto(GStrv) places = g_key_file_get_string_list(file, GROUP, "endpoints", &ranks, NULL);
     copy_value(file, "machine", address->machine, sizeof address->machine);
+    copy_value(file, "public_key", address->public_key, sizeof address->public_key);
     if (ranks == 0 ||
         copy_value(file, "secret", address->secret, sizeof address->secret) != ITR_SECRET_LENGTH ||
         copy_value(file, "proof", address->proof, sizeof address->proof) != ITR_SECRET_LENGTH)
@@ -96,10 +111,10 @@ itr_status itr_address_read(const char *path, itr_address *address, itr_endpoint
 
 bool itr_secret_matches(const char *expected, const void *given, size_t given_bytes)
 {
-    if (given_bytes != ITR_SECRET_LENGTH)
+    if (given_bytes != strlen(expected))
         return false;
     int difference = 0;
-    for (size_t i = 0; i < ITR_SECRET_LENGTH; i++)
+    for (size_t i = 0; i < given_bytes; i++)
         difference |= expected[i] ^ ((const char *)given)[i];
     return difference == 0;
 }

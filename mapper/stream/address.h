@@ -7,10 +7,13 @@
 
 #include <glib.h>
 
+enum { ITR_KEY_BYTES = 32, ITR_KEY_LENGTH = 40 }; /* a CURVE key, and its Z85 text */
+
 typedef struct {
-    char secret[ITR_SECRET_LENGTH + 1]; /* that a host presents */
-    char proof[ITR_SECRET_LENGTH + 1];  /* with which the listener answers */
-    char machine[256];                  /* that a host must be on, or "" for any */
+    char secret[ITR_SECRET_LENGTH + 1];  /* that a host presents */
+    char proof[ITR_SECRET_LENGTH + 1];   /* with which the listener answers */
+    char machine[256];                   /* that a host must be on, or "" for any */
+    char public_key[ITR_KEY_LENGTH + 1]; /* the listener's, or "" if the stream is not encrypted */
     int ranks;
 } itr_address;
 
@@ -25,6 +28,12 @@ char *itr_address_path(const char *directory);
 /** Fill in a new secret and proof. */
 itr_status itr_address_draw_secrets(itr_address *address, itr_error *err);
 
+/** The CURVE keys of every host, as text. They follow from the secret, which is then never sent. */
+typedef struct {
+    char public[ITR_KEY_LENGTH + 1], secret[ITR_KEY_LENGTH + 1];
+} itr_key_pair;
+itr_key_pair itr_address_host_keys(const itr_address *address);
+
 /** The file counts as alive until the caller closes the descriptor *lock. */
 itr_status itr_address_write(const char *path, const itr_address *address,
                              const itr_endpoint *endpoints, int *lock, itr_error *err);
@@ -34,7 +43,7 @@ itr_status itr_address_write(const char *path, const itr_address *address,
 itr_status itr_address_read(const char *path, itr_address *address, itr_endpoint **endpoints,
                             itr_error *err);
 
-/** Compare a secret or a proof, in a time that does not tell where they differ. */
+/** Compare a secret, a proof or a key, in a time that does not tell where they differ. */
 bool itr_secret_matches(const char *expected, const void *given, size_t given_bytes);
 
 #endif

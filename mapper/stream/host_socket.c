@@ -90,6 +90,17 @@ const itr_reply *itr_host_socket_reply(const itr_host_socket *connection)
     return &connection->reply;
 }
 
+static bool present_secret(void *socket, const itr_address *address)
+{
+    if (!*address->public_key)
+        return itr_socket_set_text(socket, ZMQ_PLAIN_USERNAME, USER) &&
+               itr_socket_set_text(socket, ZMQ_PLAIN_PASSWORD, address->secret);
+    const itr_key_pair keys = itr_address_host_keys(address);
+    return itr_socket_set_text(socket, ZMQ_CURVE_SERVERKEY, address->public_key) &&
+           itr_socket_set_text(socket, ZMQ_CURVE_PUBLICKEY, keys.public) &&
+           itr_socket_set_text(socket, ZMQ_CURVE_SECRETKEY, keys.secret);
+}
+
 static itr_status dial(itr_host_socket *connection, const itr_endpoint *endpoint,
                        const itr_hello *hello, itr_error *err)
 {
@@ -110,10 +121,8 @@ static itr_status dial(itr_host_socket *connection, const itr_endpoint *endpoint
     itr_socket_set(connection->socket, ZMQ_SNDHWM, 0); /* the listener's limit bounds the queue */
     zmq_setsockopt(connection->socket, ZMQ_MAXMSGSIZE, &(int64_t){ITR_LONGEST_MESSAGE},
                    sizeof(int64_t));
-    zmq_setsockopt(connection->socket, ZMQ_PLAIN_USERNAME, USER, strlen(USER));
-    zmq_setsockopt(connection->socket, ZMQ_PLAIN_PASSWORD, connection->address.secret,
-                   ITR_SECRET_LENGTH);
-    if (zmq_socket_monitor(connection->socket, MONITOR,
+    if (!present_secret(connection->socket, &connection->address) ||
+        zmq_socket_monitor(connection->socket, MONITOR,
                            ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED) != 0 ||
         zmq_connect(connection->monitor, MONITOR) != 0 ||
         zmq_connect(connection->socket, endpoint->text) != 0)

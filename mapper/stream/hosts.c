@@ -17,6 +17,7 @@ struct itr_hosts {
     GHashTable *peers, *newcomers; /* from a connection's name to its peer */
     itr_columns columns;
     itr_heard heard;
+    itr_error overload;    /* why a host was too large, or "" */
     int64_t first;         /* the snapshot of the first delivery */
     GPtrArray *deliveries; /* of itr_delivery */
 };
@@ -69,6 +70,16 @@ static void greet(itr_hosts *hosts, GBytes *name, GBytes *message)
     if (size != sizeof *hello || hello->note.version != ITR_STREAM_VERSION ||
         strncmp(hello->program_version, ITR_VERSION, sizeof hello->program_version) != 0) {
         refuse(hosts, name, "the plugin must be that of iontrace " ITR_VERSION);
+        return;
+    }
+    int needed = (hello->ranks - 1) / hosts->team.size + 1;
+    int most = itr_listener_socket_most_hosts(hosts->socket);
+    if (needed > most) {
+        snprintf(hosts->overload.message, sizeof hosts->overload.message,
+                 "each rank of the listener would need %d connections, and its limit on open files "
+                 "leaves %d; raise that (ulimit -Hn), or give the listener more ranks",
+                 needed, most);
+        refuse(hosts, name, hosts->overload.message);
         return;
     }
     peer *newcomer = g_new(peer, 1);
@@ -166,6 +177,11 @@ void itr_hosts_listen(itr_hosts *hosts, int wait_ms)
         g_bytes_unref(name);
         g_bytes_unref(message);
     }
+}
+
+itr_status itr_hosts_check_room(const itr_hosts *hosts, itr_error *err)
+{
+    return *hosts->overload.message ? itr_fail(err, "%s", hosts->overload.message) : ITR_OK;
 }
 
 bool itr_hosts_find_newcomer(itr_hosts *hosts, itr_hello *hello)

@@ -25,6 +25,9 @@ void itr_hosts_free(itr_hosts *hosts);
 /** Take in the messages that have come, and wait up to `wait_ms` for one if none has. */
 void itr_hosts_listen(itr_hosts *hosts, int wait_ms);
 
+/** Fail if a host has been refused for having more ranks than this rank can connect. */
+itr_status itr_hosts_check_room(const itr_hosts *hosts, itr_error *err);
+
 /** Collective. Whether all ranks of a new host have said hello, and the first one's. The caller
  *  then admits or refuses that host. */
 bool itr_hosts_find_newcomer(itr_hosts *hosts, itr_hello *hello);

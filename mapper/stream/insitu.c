@@ -1,6 +1,7 @@
 /* The insitu mode: snapshots go to a listener, and to a store from the moment that it is lost. */
 #include "core/files.h"
 #include "core/region.h"
+#include "io/checkpoint.h"
 #include "io/store/folders.h"
 #include "mapper/stream/backlog.h"
 #include "mapper/stream/host_checkpoints.h"
@@ -85,11 +86,12 @@ static itr_status fall_back_if_lost(insitu *self, itr_status status, itr_error *
         itr_host_socket_say(self->connection, ITR_LEAVE, next);
     g_clear_pointer(&self->connection, itr_host_socket_close);
     itr_backlog_drop_before(&self->backlog, first);
-    self->warning =
-        g_strdup_printf("%s. Snapshots from %" PRId64 " on go to a store; `iontrace run %s --out "
-                        "%s --resume` completes the result.",
-                        err->message, first, store_path(self),
-                        itr_settings_text(self->setup->settings, "insitu.listener"));
+    self->warning = g_strdup_printf(
+        "%s. Snapshots from %" PRId64 " on go to a store; `iontrace run %s --out "
+        "%s --resume` completes the result%s.",
+        err->message, first, store_path(self),
+        itr_settings_text(self->setup->settings, "insitu.listener"),
+        first == 0 ? ", or with --force in place of --resume replaces another run's" : "");
     if (team.rank == 0)
         g_printerr("iontrace: warning: %s\n", self->warning);
     ITR_TRY(
@@ -125,12 +127,53 @@ static itr_status check_apart(const insitu *self, itr_error *err)
     return itr_fail(err, "%s: is both insitu.listener and plugin.out, which must differ", listener);
 }
 
+/* Collective: the first snapshot that a store would hold, if the host went on with one. */
+static int64_t first_stored(const insitu *self, int64_t next)
+{
+    itr_team team = self->setup->team;
+    g_autoptr(GArray) folders =
+        itr_store_find_folders((char *[]){(char *)store_path(self), NULL}, team);
+    for (guint i = 0; i < folders->len; i++) {
+        int64_t end;
+        g_autoptr(GArray) blocks =
+            itr_store_list(g_array_index(folders, itr_store_folder, i).path, &end);
+        next = blocks->len > 0 ? MIN(next, g_array_index(blocks, int64_t, 0)) : next;
+    }
+    itr_team_reduce(team, &next, 1, MPI_INT64_T, MPI_MIN);
+    return next;
+}
+
+/* Streamed snapshots live on only in the listener's checkpoints. Without one that joins up with
+ * those to come, whatever the host went on to compute could never be reduced. */
+static itr_status check_continuity(const insitu *self, int64_t next, itr_error *err)
+{
+    const char *listener = itr_settings_text(self->setup->settings, "insitu.listener");
+    int64_t first = first_stored(self, next);
+    if (first == 0 || self->setup->team.rank > 0)
+        return ITR_OK;
+    g_autoptr(GArray) all = itr_checkpoints_in(listener);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (guint i = all->len; i-- > 0;) {
+        itr_checkpoint_name name = g_array_index(all, itr_checkpoint_name, i);
+        if (name.snapshots >= first && name.snapshots <= next)
+            return ITR_OK;
+        g_string_append_printf(kept, "%s%" PRId64, kept->len ? ", " : "", name.snapshots - 1);
+    }
+    return itr_fail(err,
+                    "%s: the host restarts after step %" PRId64 ", or snapshot %" PRId64
+                    ", which fits none of the checkpoints (%s%s), so its tracers could never be "
+                    "reduced; restart it from a step that has one, or correct insitu.listener",
+                    listener, self->setup->restart_step, next - 1,
+                    kept->len ? "at snapshot " : "there are none", kept->str);
+}
+
 /* Collective. A store that an earlier start left is treated as in the file modes. */
 static itr_status find_start(insitu *self, itr_moment *last, itr_error *err)
 {
     const itr_mode_setup *setup = self->setup;
     itr_team team = setup->team;
     ITR_TRY(itr_host_checkpoints_find(setup, last, err));
+    ITR_TRY(itr_team_agree(team, check_continuity(self, last->index + 1, err), err));
     int has_store = itr_store_recognise(store_path(self));
     itr_team_reduce(team, &has_store, 1, MPI_INT, MPI_MAX);
     if (has_store) {

@@ -1,6 +1,6 @@
 #include "mapper/stream/listener.h"
 
-#include "control/signals.h"
+#include "core/stop.h"
 #include "io/store/format.h"
 #include "mapper/schedule.h"
 #include "mapper/stream/hosts.h"
@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <signal.h>
 
 /* Ranks confer at least this often. */
 enum { TURN_MS = 50 };
@@ -16,6 +15,7 @@ enum { TURN_MS = 50 };
 /* A short block costs more a sample, so snapshots wait this long for others to join them. */
 #define GATHERING_S 1.0
 #define REMINDER_S 0.5
+#define PARTING_S 2.0
 
 const itr_setting itr_listener_settings[] = {
     {.key = "listen.interface",
@@ -80,6 +80,17 @@ static void admit(itr_input *input, const itr_hello *hello)
     self->host_directory = g_strndup(hello->directory, sizeof hello->directory);
 }
 
+/* Collective. The host's other ranks get the time to hear of a refusal too. */
+static itr_status check_room(const itr_input *input, itr_error *err)
+{
+    const listener *self = input->self;
+    if (itr_team_agree(input->team, itr_hosts_check_room(self->hosts, err), err) == ITR_OK)
+        return ITR_OK;
+    for (double deadline = itr_clock_s() + PARTING_S; itr_clock_s() < deadline;)
+        itr_hosts_listen(self->hosts, TURN_MS);
+    return ITR_FAILED;
+}
+
 static itr_status open_listener(itr_input *input, itr_error *err)
 {
     itr_listener_socket *socket;
@@ -92,10 +103,8 @@ static itr_status open_listener(itr_input *input, itr_error *err)
     self->wanted_every = itr_schedule_frame_step(&self->schedule);
     itr_hello hello;
     while (!itr_hosts_find_newcomer(self->hosts, &hello)) {
-        itr_status status = ITR_OK;
-        if (itr_signal_take(SIGTERM))
-            status = itr_fail(err, "%s: stopped before a host came", input->paths[0]);
-        ITR_TRY(itr_team_agree(input->team, status, err));
+        ITR_TRY(check_room(input, err));
+        ITR_TRY(itr_stop_waiting(input->stop, input->team, input->paths[0], "a host", err));
         itr_hosts_listen(self->hosts, TURN_MS);
     }
     input->info.growing = true;

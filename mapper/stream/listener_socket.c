@@ -1,18 +1,27 @@
 #include "mapper/stream/listener_socket.h"
 
+#include "core/files.h"
 #include "mapper/stream/sockets.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Where ZeroMQ asks whether to admit a connection, and what it asks (its RFC 27). */
 #define AUTHENTICATOR "inproc://zeromq.zap.01"
-enum { ZAP_VERSION, ZAP_ID, ZAP_MECHANISM = 5, ZAP_PASSWORD = 7, ZAP_FRAMES };
+enum { ZAP_VERSION, ZAP_ID, ZAP_MECHANISM = 5, ZAP_CREDENTIALS };
+
+#define LOOPBACK "127.0.0.1"
+
+/* For the files that a run has open at once, and for connections that MPI makes later. */
+enum { SPARE_DESCRIPTORS = 16 };
 
 enum { PARTING_MS = 1000, HANDSHAKE_MS = 600000, QUIET_BEFORE_PROBING_S = 60 };
 
 struct itr_listener_socket {
     void *context, *socket, *authenticator;
     itr_address address;
+    char secret_key[ITR_KEY_LENGTH + 1]; /* the same on all ranks, or "" */
+    int most_hosts;
     char *path; /* of the address file, on the rank that wrote it */
     int lock;   /* on that file, or -1 */
 };
@@ -30,6 +39,51 @@ void itr_listener_socket_close(itr_listener_socket *self)
     g_clear_pointer(&self->context, itr_context_close);
     g_free(self->path);
     g_free(self);
+}
+
+static bool demand_secret(const itr_listener_socket *self)
+{
+    bool encrypted = *self->secret_key;
+    return zmq_setsockopt(self->socket, encrypted ? ZMQ_CURVE_SERVER : ZMQ_PLAIN_SERVER, &(int){1},
+                          sizeof(int)) == 0 &&
+           (!encrypted || itr_socket_set_text(self->socket, ZMQ_CURVE_SECRETKEY, self->secret_key));
+}
+
+/* Collective. Only root can overhear loopback, so there the host is spared the encryption. */
+static itr_status draw_secrets(itr_listener_socket *self, const char *interface, itr_team team,
+                               itr_error *err)
+{
+    itr_status status = itr_address_draw_secrets(&self->address, err);
+    if (!g_str_equal(interface, LOOPBACK) &&
+        zmq_curve_keypair(self->address.public_key, self->secret_key) != 0)
+        status = itr_fail(err, "listen.interface: only loopback can be used, since this ZeroMQ "
+                               "was built without CURVE and cannot encrypt the stream");
+    ITR_TRY(itr_team_agree(team, status, err));
+    itr_team_broadcast(team, &self->address, sizeof self->address);
+    itr_team_broadcast(team, self->secret_key, sizeof self->secret_key);
+    return ITR_OK;
+}
+
+/* Each host rank takes a descriptor, and the usual soft limit is 1024. */
+static rlim_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
+
+static itr_status count_descriptors(itr_listener_socket *self, rlim_t limit, itr_error *err)
+{
+    g_autoptr(GPtrArray) open = itr_directory_list("/proc/self/fd", "");
+    self->most_hosts = (int)MIN(limit, INT_MAX) - (int)open->len - SPARE_DESCRIPTORS;
+    return self->most_hosts > 0 ? ITR_OK
+                                : itr_fail(err,
+                                           "the hard limit of %d open files leaves none for a "
+                                           "host; raise it (ulimit -Hn)",
+                                           (int)limit);
 }
 
 static itr_status listen_on(itr_listener_socket *self, const char *interface,
@@ -50,8 +104,7 @@ static itr_status listen_on(itr_listener_socket *self, const char *interface,
     }
     size_t length = sizeof endpoint->text;
     if (!socket || !self->authenticator || zmq_bind(self->authenticator, AUTHENTICATOR) != 0 ||
-        zmq_setsockopt(socket, ZMQ_PLAIN_SERVER, &(int){1}, sizeof(int)) != 0 ||
-        zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, "iontrace", strlen("iontrace")) != 0 ||
+        !demand_secret(self) || !itr_socket_set_text(socket, ZMQ_ZAP_DOMAIN, "iontrace") ||
         zmq_bind(socket, wanted) != 0 ||
         zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint->text, &length) != 0)
         return itr_fail(err, "listen.interface: cannot listen on %s: %s", interface,
@@ -78,17 +131,17 @@ static itr_status set_up(itr_listener_socket *self, const char *directory, const
                          itr_team team, itr_error *err)
 {
     itr_address *address = &self->address;
-    ITR_TRY(itr_team_agree(team, itr_address_draw_secrets(address, err), err));
-    itr_team_broadcast(team, address, sizeof *address);
-    address->ranks = team.size;
-
     bool spans = spans_machines(team), automatic = g_ascii_strcasecmp(interface, "auto") == 0;
     if (automatic ? spans : g_ascii_strcasecmp(interface, "all") == 0)
         interface = "*";
     else if (automatic || g_ascii_strcasecmp(interface, "loopback") == 0)
-        interface = "127.0.0.1";
+        interface = LOOPBACK;
+    ITR_TRY(draw_secrets(self, interface, team, err));
+    address->ranks = team.size;
+    const rlim_t limit = raise_descriptor_limit();
     g_autofree itr_endpoint *endpoints = g_new0(itr_endpoint, team.size);
     ITR_TRY(itr_team_agree(team, listen_on(self, interface, &endpoints[team.rank], err), err));
+    ITR_TRY(itr_team_agree(team, count_descriptors(self, limit, err), err));
     itr_team_reduce(team, endpoints, team.size * (int)sizeof *endpoints, MPI_BYTE, MPI_BOR);
     if (g_str_has_prefix(endpoints[0].text, "tcp://127.")) {
         if (spans)
@@ -113,6 +166,11 @@ itr_status itr_listener_socket_open(const char *directory, const char *interface
         g_clear_pointer(&self, itr_listener_socket_close);
     *out = self;
     return status;
+}
+
+int itr_listener_socket_most_hosts(const itr_listener_socket *self)
+{
+    return self->most_hosts;
 }
 
 static void free_frame(void *frame)
@@ -155,16 +213,25 @@ static bool send_leading_frame(void *socket, GBytes *frame)
     return send_frame(socket, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), ZMQ_SNDMORE);
 }
 
+/* A host's public key, which CURVE has shown to be its own; or else a password. */
+static bool is_credential(const itr_listener_socket *self, GBytes *given)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(given, &size);
+    if (!*self->secret_key)
+        return itr_secret_matches(self->address.secret, bytes, size);
+    char key[ITR_KEY_LENGTH + 1];
+    return size == ITR_KEY_BYTES && zmq_z85_encode(key, bytes, size) &&
+           itr_secret_matches(itr_address_host_keys(&self->address).public, key, ITR_KEY_LENGTH);
+}
+
 static void check_newcomer(itr_listener_socket *self)
 {
     g_autoptr(GPtrArray) request = receive_frames(self->authenticator);
     if (request->len <= ZAP_MECHANISM)
         return;
     GBytes **frame = (GBytes **)request->pdata;
-    bool admitted =
-        request->len == ZAP_FRAMES &&
-        itr_secret_matches(self->address.secret, g_bytes_get_data(frame[ZAP_PASSWORD], NULL),
-                           g_bytes_get_size(frame[ZAP_PASSWORD]));
+    bool admitted = request->len > ZAP_CREDENTIALS && is_credential(self, frame[request->len - 1]);
     send_leading_frame(self->authenticator, frame[ZAP_VERSION]);
     send_leading_frame(self->authenticator, frame[ZAP_ID]);
     send_frame(self->authenticator, admitted ? "200" : "400", 3, ZMQ_SNDMORE);

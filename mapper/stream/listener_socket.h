@@ -14,6 +14,9 @@ itr_status itr_listener_socket_open(const char *directory, const char *interface
 /** Removes the address file. */
 void itr_listener_socket_close(itr_listener_socket *self);
 
+/** The host ranks that the limit on open files leaves room for. */
+int itr_listener_socket_most_hosts(const itr_listener_socket *self);
+
 /** The next message and the name of its connection, or false if none comes in `wait_ms`. The caller
  *  owns both. The message is aligned. */
 bool itr_listener_socket_receive(itr_listener_socket *self, int wait_ms, GBytes **peer,

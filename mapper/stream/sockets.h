@@ -2,13 +2,21 @@
 #ifndef ITR_MAPPER_STREAM_SOCKETS_H
 #define ITR_MAPPER_STREAM_SOCKETS_H
 
+#include "core/stop.h"
+
 #include <errno.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <zmq.h>
 
 static inline void itr_socket_set(void *socket, int option, int value)
 {
     zmq_setsockopt(socket, option, &value, sizeof value);
+}
+
+static inline bool itr_socket_set_text(void *socket, int option, const char *text)
+{
+    return zmq_setsockopt(socket, option, text, strlen(text)) == 0;
 }
 
 /** NULL on failure, with errno set. Closing the socket drops what it has not sent. */
@@ -25,11 +33,6 @@ static inline void itr_context_close(void *context)
 {
     while (zmq_ctx_term(context) != 0 && errno == EINTR) {
     }
-}
-
-static inline double itr_clock_s(void)
-{
-    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
 #endif

@@ -112,6 +112,23 @@ itr_input_digest itr_input_digest_total(itr_input_digest digest, itr_team team)
     return digest;
 }
 
+itr_frame_digest itr_frame_digest_of(const itr_input *input, const itr_block *block, itr_team team)
+{
+    const itr_columns columns = itr_columns_of(&itr_input_describe(input)->fields);
+    const float *temperature = itr_block_last_temperatures(block);
+    uint64_t sum = 0;
+    for (int c = 0, axis = 0; c < columns.count; c++) {
+        const word *bits = (const word *)itr_column_get(&columns.column[c], block);
+        if (columns.column[c].kind != ITR_FRAME_COLUMN || !bits)
+            continue;
+        const uint64_t weight = mix(0, (uint64_t)axis++) | 1;
+        for (size_t i = 0; i < block->tracers; i++)
+            sum += isnan(temperature[i]) ? 0 : weight * mix((uint64_t)block->tag[i], bits[i]);
+    }
+    itr_team_reduce(team, &sum, 1, MPI_UINT64_T, MPI_SUM);
+    return (itr_frame_digest){block->first_snapshot + block->snapshots - 1, sum};
+}
+
 uint64_t itr_input_stamps(const itr_input *input, int64_t first, int64_t end, itr_team team)
 {
     g_autofree char *last = g_strdup(itr_input_path(input, end - 1));

@@ -20,6 +20,16 @@ void itr_input_digest_add(itr_input_digest *digest, const itr_input *input, cons
 /** Collective. */
 itr_input_digest itr_input_digest_total(itr_input_digest digest, itr_team team);
 
+/** The positions and velocities that went into a frame. They come with some snapshots only, and
+ *  which ones may change on resuming, so they cannot be part of the sum. */
+typedef struct {
+    int64_t snapshot;
+    uint64_t digest;
+} itr_frame_digest;
+
+/** Collective: of the block's last snapshot. */
+itr_frame_digest itr_frame_digest_of(const itr_input *input, const itr_block *block, itr_team team);
+
 /** This rank's part of the stamps of the snapshots from `first` up to `end`. */
 uint64_t itr_input_stamps(const itr_input *input, int64_t first, int64_t end, itr_team team);
 

@@ -12,7 +12,6 @@
 #define FILES "files"
 #define STATES "states"
 #define LAYOUTS "layouts"
-#define ADVICE "a run resumes only as it began, and --force without --resume starts over"
 
 /* All others shape the result, so a new setting is safe by default. The reducers show in the
  * states. */
@@ -71,7 +70,8 @@ static itr_status compare_files(GKeyFile *head, GKeyFile *files, itr_error *err)
     for (char **key = keys; key && *key; key++)
         if (g_key_file_get_uint64(head, FILES, *key, NULL) !=
             g_key_file_get_uint64(files, FILES, *key, NULL))
-            return itr_fail(err, "was made before the file of %s changed; " ADVICE, *key);
+            return itr_fail(err, "was made before the file of %s changed; " ITR_RESUMING_ADVICE,
+                            *key);
     return ITR_OK;
 }
 
@@ -146,8 +146,8 @@ static itr_status compare(GKeyFile *head, GKeyFile *own, const char *group, itr_
         g_autofree char *then = g_key_file_get_string(head, group, *key, NULL);
         g_autofree char *now = g_key_file_get_string(own, group, *key, NULL);
         if (!then || g_ascii_strcasecmp(then, now) != 0)
-            return itr_fail(err, "was made with %s = %s, but this run has %s; " ADVICE, *key,
-                            then ? then : "none", now);
+            return itr_fail(err, "was made with %s = %s, but this run has %s; " ITR_RESUMING_ADVICE,
+                            *key, then ? then : "none", now);
     }
     return ITR_OK;
 }

@@ -5,6 +5,9 @@
 
 #include "pipeline/reduce/reducer_set.h"
 
+#define ITR_RESUMING_ADVICE                                                                        \
+    "a run resumes only as it began, and --force without --resume starts over"
+
 /** Collective: digests of the files that the settings name. Take them when the run reads those. */
 GKeyFile *itr_identity_of_files(const itr_settings *settings, itr_team team);
 

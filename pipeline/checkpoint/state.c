@@ -3,9 +3,11 @@
 #include "core/columns.h"
 #include "pipeline/checkpoint/identity.h"
 
+#include <inttypes.h>
 #include <iontrace/version.h>
 
 #define PROGRESS "progress"
+#define FRAMES "frames"
 
 GArray *itr_state_arrays(itr_state state)
 {
@@ -24,6 +26,48 @@ GArray *itr_state_arrays(itr_state state)
     return arrays;
 }
 
+/* The latest ones, since a head's length is limited. */
+static void record_frames(GKeyFile *head, const GArray *frames)
+{
+    enum { MOST_FRAMES = 100000 };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = frames->len - MIN(frames->len, MOST_FRAMES); i < frames->len; i++) {
+        itr_frame_digest frame = g_array_index(frames, itr_frame_digest, i);
+        g_string_append_printf(text, "%" PRId64 ":%" PRIx64 ";", frame.snapshot, frame.digest);
+    }
+    g_key_file_set_string(head, FRAMES, "digests", text->str);
+}
+
+static void restore_frames(GKeyFile *head, GArray *frames)
+{
+    g_auto(GStrv) list = g_key_file_get_string_list(head, FRAMES, "digests", NULL, NULL);
+    for (char **each = list, *rest; each && *each; each++) {
+        itr_frame_digest frame = {.snapshot = g_ascii_strtoll(*each, &rest, 10)};
+        frame.digest = g_ascii_strtoull(rest + (*rest == ':'), NULL, 16);
+        g_array_append_val(frames, frame);
+    }
+}
+
+static char *describe_geometry(const itr_geometry *geometry)
+{
+    GString *text = g_string_new(geometry->name);
+    for (int axis = 0; geometry->has_domain && axis < 3; axis++)
+        g_string_append_printf(text, " %.7g:%.7g", geometry->lower[axis], geometry->upper[axis]);
+    return g_string_free(text, FALSE);
+}
+
+/* Masses and regions follow from the geometry. The first release did not record it. */
+static itr_status check_geometry(GKeyFile *head, const itr_geometry *geometry, itr_error *err)
+{
+    g_autofree char *then = g_key_file_get_string(head, PROGRESS, "geometry", NULL);
+    g_autofree char *now = describe_geometry(geometry);
+    if (!then || g_str_equal(then, now))
+        return ITR_OK;
+    return itr_fail(
+        err, "was made from an input whose geometry was %s, but it is now %s; " ITR_RESUMING_ADVICE,
+        then, now);
+}
+
 /* Collective. */
 static char *head_of(itr_state state)
 {
@@ -33,6 +77,8 @@ static char *head_of(itr_state state)
     g_key_file_set_int64(head, PROGRESS, "snapshot", block->first_snapshot + block->snapshots - 1);
     g_key_file_set_double(head, PROGRESS, "time", block->time[block->snapshots - 1]);
     g_key_file_set_boolean(head, PROGRESS, "frame", block->position[0] || block->velocity[0]);
+    g_autofree char *geometry = describe_geometry(state.geometry);
+    g_key_file_set_string(head, PROGRESS, "geometry", geometry);
     itr_input_digest digest = itr_input_digest_total(*state.digest, state.team);
     g_key_file_set_uint64(head, PROGRESS, "values", digest.values);
     g_key_file_set_uint64(head, PROGRESS, "stamps", digest.stamps);
@@ -45,6 +91,7 @@ static char *head_of(itr_state state)
     }
     itr_triggers_save(state.triggers, head);
     itr_identity_record(head, state.reducer_set, state.files);
+    record_frames(head, state.frames);
     return g_key_file_to_data(head, NULL, NULL);
 }
 
@@ -112,6 +159,7 @@ static itr_status restore(itr_state state, const char *path, itr_error *err)
     ITR_TRY(itr_checkpoint_open(path, ITR_BUCKETS, &checkpoint, err));
     GKeyFile *head = itr_checkpoint_head(checkpoint);
     ITR_TRY(itr_error_in(path, itr_identity_check(head, state.reducer_set, state.files, err), err));
+    ITR_TRY(itr_error_in(path, check_geometry(head, state.geometry, err), err));
     ITR_TRY(itr_error_in(path, itr_identity_expect(head, state.reducer_set, err), err));
     g_autofree uint32_t *slots = NULL;
     ITR_TRY(adopt(state, checkpoint, &slots, err));
@@ -123,6 +171,7 @@ static itr_status restore(itr_state state, const char *path, itr_error *err)
             ITR_TRY(itr_checkpoint_read_arrays(checkpoint, bucket, next, arrays, err));
     itr_reducer_set_convert(state.reducer_set);
     itr_triggers_restore(state.triggers, head);
+    restore_frames(head, state.frames);
     if (state.team.rank == 0) {
         *state.digest = (itr_input_digest){g_key_file_get_uint64(head, PROGRESS, "values", NULL),
                                            g_key_file_get_uint64(head, PROGRESS, "stamps", NULL)};

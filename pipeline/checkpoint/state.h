@@ -1,6 +1,6 @@
 /** All that a run has made of its snapshots so far, to and from a checkpoint file. Tracers are
- *  grouped by the scatter's buckets. Each has its reducers' states, its sample repair, its birth
- * fields and its part of the last snapshot. */
+ *  grouped by the scatter's buckets. Each has its reducers' states, the values kept for
+ *  repairs, its birth fields and its part of the last snapshot. */
 #ifndef ITR_PIPELINE_CHECKPOINT_STATE_H
 #define ITR_PIPELINE_CHECKPOINT_STATE_H
 
@@ -13,7 +13,9 @@ typedef struct {
     itr_scatter *scatter;
     itr_reducer_set *reducer_set;
     itr_triggers *triggers;
+    const itr_geometry *geometry;
     itr_input_digest *digest;
+    GArray *frames;  /* of itr_frame_digest */
     GKeyFile *files; /* from itr_identity_of_files */
 } itr_state;
 

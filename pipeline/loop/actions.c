@@ -23,6 +23,10 @@ itr_status itr_loop_write_state(itr_loop *run, bool final, itr_error *err)
     if (team.rank == 0)
         itr_meter_count_file(run->parts.meter, path);
     itr_means_plot(means, team, itr_steering_log_writer(run->steering_log));
+    if (!final) {
+        itr_frame_digest frame = itr_frame_digest_of(run->parts.input, block, team);
+        g_array_append_val(run->frames, frame);
+    }
     if (!final && !itr_destination_replaces(destination))
         itr_steering_log_take_over(run->steering_log);
     ITR_TRY(itr_team_agree(

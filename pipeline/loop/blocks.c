@@ -1,6 +1,6 @@
 /* Rounds and blocks: reading, exchanging and reducing. */
-#include "control/signals.h"
 #include "core/columns.h"
+#include "core/stop.h"
 #include "pipeline/loop/steps.h"
 
 #include <math.h>
@@ -49,29 +49,31 @@ static itr_status send(itr_loop *run, const itr_round *round, itr_block_sink sin
     return status;
 }
 
-/* A run does at least one block, so that a chain of them comes to an end. */
-static bool is_out_of_time(const itr_loop *run)
+/* A run does at least one block if it has one, so that a chain of them comes to an end. */
+static itr_stop_cause cause_to_stop(const itr_loop *run)
 {
-    return run->has_advanced && run->parts.stop_at > 0 && omp_get_wtime() >= run->parts.stop_at;
+    itr_stop stop = run->parts.stop;
+    if (!run->has_advanced && run->schedule.next < run->info->snapshots)
+        stop.at_s = 0;
+    return itr_stop_look(stop);
 }
 
 void itr_loop_confer(itr_loop *run)
 {
-    enum { TRACERS, SAVE_DUE, STOP, OUT_OF_TIME, STOP_HOST, MAIL, SPAN, TOPICS };
+    enum { TRACERS, SAVE_DUE, STOP_HOST, MAIL, SPAN, STOP, TOPICS = STOP + ITR_STOPS };
     double period = itr_settings_number(run->parts.settings, "checkpoint.seconds");
     int64_t sums[TOPICS] = {
         [TRACERS] = (int64_t)itr_scatter_block(run->scatter)->tracers,
         [SAVE_DUE] = period > 0 && omp_get_wtime() >= run->saved_at + period,
-        [STOP] = itr_signal_take(SIGTERM) || itr_is_cancelled(run->parts.cancel),
-        [OUT_OF_TIME] = is_out_of_time(run),
         [STOP_HOST] = itr_signal_take(SIGUSR1),
         [MAIL] = itr_status_writer_has_mail(itr_steering_log_writer(run->steering_log)),
         [SPAN] = itr_balance_has_span(run->balance, run->totals.tracers)};
+    sums[STOP + cause_to_stop(run)] = 1;
     itr_team_reduce(run->parts.team, sums, TOPICS, MPI_INT64_T, MPI_SUM);
     run->totals.tracers = sums[TRACERS];
     run->save_due = sums[SAVE_DUE] > 0;
-    run->out_of_time |= sums[OUT_OF_TIME] > 0;
-    run->stopping |= sums[STOP] > 0 || run->out_of_time;
+    for (int cause = ITR_NO_STOP + 1; cause < ITR_STOPS; cause++)
+        run->stopping = sums[STOP + cause] > 0 ? (itr_stop_cause)cause : run->stopping;
     run->mail = sums[MAIL] > 0;
     if (sums[SPAN] > 0)
         itr_balance_compare(run->balance);
@@ -157,21 +159,39 @@ itr_status itr_loop_advance(itr_loop *run, itr_error *err)
     return status;
 }
 
-itr_status itr_loop_skim(itr_loop *run, int64_t end, itr_error *err)
+/* Collective: go on to a snapshot, which is read with its positions if it is a `frame`. */
+static itr_status skim_to(itr_loop *run, itr_schedule *schedule, int64_t last, bool frame,
+                          itr_error *err)
 {
     itr_team team = run->parts.team;
-    itr_schedule schedule = itr_schedule_start(run->info, run->parts.settings, team.size);
-    schedule.halt = end - 1;
-    schedule.every = schedule.tests.every = 0;
-    while (schedule.next < end) {
-        itr_round round = itr_schedule_advance(&schedule, run->totals.tracers);
-        round.frame = false;
+    for (schedule->halt = last; schedule->next <= last;) {
+        itr_round round = itr_schedule_advance(schedule, run->totals.tracers);
+        round.frame = frame && schedule->next > last;
         ITR_TRY(send(run, &round, put, ITR_OK, err));
         ITR_TRY(itr_team_agree(team, receive(run, &round, ITR_OK, err), err));
-        if (schedule.next == schedule.block_end)
+        if (schedule->next == schedule->block_end)
             ITR_TRY(itr_team_agree(team, take_in(run, itr_scatter_block(run->scatter), err), err));
     }
     return ITR_OK;
+}
+
+itr_status itr_loop_skim(itr_loop *run, int64_t end, const GArray *frames, bool *same,
+                         itr_error *err)
+{
+    itr_team team = run->parts.team;
+    itr_schedule schedule = itr_schedule_start(run->info, run->parts.settings, team.size);
+    schedule.every = schedule.tests.every = 0;
+    for (guint i = 0; i < frames->len && *same; i++) {
+        itr_frame_digest then = g_array_index(frames, itr_frame_digest, i);
+        bool readable = then.snapshot >= schedule.next && then.snapshot < end &&
+                        (!run->info->frame || run->info->frame[then.snapshot]);
+        if (!readable)
+            continue;
+        ITR_TRY(skim_to(run, &schedule, then.snapshot, true, err));
+        const itr_block *block = itr_scatter_block(run->scatter);
+        *same = itr_frame_digest_of(run->parts.input, block, team).digest == then.digest;
+    }
+    return *same ? skim_to(run, &schedule, end - 1, false, err) : ITR_OK;
 }
 
 itr_status itr_loop_read_last_again(itr_loop *run, bool frame, itr_error *err)

@@ -117,7 +117,9 @@ itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, it
     g_autoptr(itr_exchange) exchange = itr_exchange_create(parts->team);
     g_autoptr(itr_balance) balance = itr_balance_create(parts->input, parts->reducer_set, exchange);
     g_autoptr(GKeyFile) files = itr_identity_of_files(parts->settings, parts->team);
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(itr_frame_digest));
     itr_loop run = {.parts = *parts,
+                    .frames = frames,
                     .files = files,
                     .info = info,
                     .steering_log = itr_steering_log_of(parts->steering),

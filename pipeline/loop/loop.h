@@ -2,6 +2,7 @@
 #ifndef ITR_PIPELINE_LOOP_LOOP_H
 #define ITR_PIPELINE_LOOP_LOOP_H
 
+#include "core/stop.h"
 #include "io/input.h"
 #include "pipeline/loop/steering.h"
 #include "pipeline/output/destination.h"
@@ -20,10 +21,9 @@ typedef struct {
     itr_steering *steering;       /* likewise */
     itr_destination *destination; /* NULL writes nothing */
     itr_result **result;          /* without a destination, gets the final state; or NULL */
-    const volatile int *cancel;   /* as in the request */
     itr_report *report;
     itr_meter *meter;
-    double stop_at; /* by omp_get_wtime, or 0 for never */
+    itr_stop stop;
     bool resume, show_progress;
     bool live; /* the input cannot be read again */
 } itr_loop_parts;
@@ -40,7 +40,7 @@ typedef struct {
     double freeing_host_s;     /* spent on those for which the host's buffer called */
 } itr_loop_totals;
 
-/** Collective; ranks agree on the outcome. SIGTERM or `stop_at` makes it write a checkpoint
+/** Collective; ranks agree on the outcome. A stop makes it write a checkpoint
  *  and fail. */
 itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, itr_error *err);
 

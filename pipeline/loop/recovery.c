@@ -8,8 +8,14 @@
 
 itr_state itr_loop_state_of(itr_loop *run)
 {
-    return (itr_state){run->parts.team,     run->scatter, run->parts.reducer_set,
-                       run->parts.triggers, &run->digest, run->files};
+    return (itr_state){run->parts.team,
+                       run->scatter,
+                       run->parts.reducer_set,
+                       run->parts.triggers,
+                       &run->info->geometry,
+                       &run->digest,
+                       run->frames,
+                       run->files};
 }
 
 /* A checkpoint would displace a finished result before the run is known to repeat it. A host's
@@ -48,9 +54,7 @@ itr_status itr_loop_save_or_stop_if_due(itr_loop *run, itr_error *err)
         ITR_TRY(itr_loop_save(run, false, err));
     if (!run->stopping)
         return ITR_OK;
-    const char *cause = run->out_of_time                      ? "--stop-after"
-                        : itr_is_cancelled(run->parts.cancel) ? "the caller"
-                                                              : "SIGTERM";
+    const char *cause = itr_stop_names[run->stopping];
     if (!writes_checkpoints(run))
         return itr_fail(err, "stopped by %s", cause);
     run->totals.interrupted = run->saved > 0;
@@ -95,6 +99,7 @@ void itr_loop_start_over(itr_loop *run)
     itr_scatter_sample(run->scatter, itr_settings_number(run->parts.settings, "input.sample"));
     itr_balance_reset(run->balance);
     run->digest = (itr_input_digest){0};
+    g_array_set_size(run->frames, 0);
     itr_tracer_setup_reset(run->parts.tracer_setup);
     itr_reducer_set_reset(run->parts.reducer_set);
     if (run->parts.triggers)
@@ -124,10 +129,11 @@ static itr_status compare_all_snapshots(itr_loop *run, bool *same, itr_error *er
     if (itr_input_digest_total(now, parts->team).stamps == then.stamps &&
         !run->info->fields.tracer_time)
         return ITR_OK;
+    g_autoptr(GArray) frames = g_array_copy(run->frames);
     itr_loop_start_over(run);
-    ITR_TRY(itr_loop_skim(run, run->saved, err));
+    ITR_TRY(itr_loop_skim(run, run->saved, frames, same, err));
     now = run->digest;
-    *same = itr_input_digest_total(now, parts->team).values == then.values;
+    *same &= itr_input_digest_total(now, parts->team).values == then.values;
     ITR_TRY(*same ? load(run, run->saved, err) : ITR_OK);
     run->digest = now;
     return ITR_OK;

@@ -19,9 +19,11 @@ typedef struct {
     int64_t saved;           /* the snapshots that the latest checkpoint covers */
     double saved_at;         /* s */
     itr_input_digest digest; /* of the snapshots that have been reduced */
+    GArray *frames;          /* of itr_frame_digest, for those that have been written */
     GKeyFile *files;         /* digests of those that the settings name */
     bool has_advanced;
-    bool save_due, stopping, out_of_time;
+    bool save_due;
+    itr_stop_cause stopping;
     itr_steering_log *steering_log; /* or NULL */
     bool mail;                      /* a request waits */
     itr_loop_totals totals;
@@ -40,8 +42,10 @@ void itr_loop_show_progress(const itr_loop *run, int64_t done);
  *  next send. */
 itr_status itr_loop_advance(itr_loop *run, itr_error *err);
 
-/** Collective: read the snapshots up to `end` into the digest, without reducing them. */
-itr_status itr_loop_skim(itr_loop *run, int64_t end, itr_error *err);
+/** Collective: read the snapshots up to `end` into the digest, without reducing them. Clears *same
+ *  if one of `frames` has changed. */
+itr_status itr_loop_skim(itr_loop *run, int64_t end, const GArray *frames, bool *same,
+                         itr_error *err);
 
 /** Collective: make a block of the last snapshot that was reduced, without reducing it again. */
 itr_status itr_loop_read_last_again(itr_loop *run, bool frame, itr_error *err);

@@ -1,6 +1,7 @@
 #include "pipeline/output/destination.h"
 
 #include "core/files.h"
+#include "core/lock.h"
 #include "io/checkpoint.h"
 #include "io/result_reader.h"
 #include "mapper/stream/address.h"
@@ -12,11 +13,8 @@
 #include <unistd.h>
 
 #define FINAL "final.h5"
-#define CONFIG "config.ini"
-#define SUMMARY "summary.json"
-#define MAP_PATTERN "map\\.[\\w-]+\\.(png|pdf|fits)"
+#define MAP_PATTERN "map\\.[\\w-]+\\.(png|pdf|fits|failed)"
 #define FRAME_PATTERN "(frame_[0-9]{6,}\\.(h5|" MAP_PATTERN ")|final\\." MAP_PATTERN ")"
-#define CHECKPOINT_PATTERN "checkpoint_[0-9]{6,18}(_host)?"
 #define RESULT_PATTERN "(final\\.h5|config\\.ini|summary\\.json|" FRAME_PATTERN ")"
 
 /* These tell our text files from a user's of the same name. */
@@ -28,26 +26,13 @@ struct itr_destination {
     char *directory, *waiting;
     bool replaces;   /* an earlier result is still there */
     bool must_match; /* and may be replaced only by its like */
-    int lock;        /* the first rank's descriptor of the directory, or -1 */
+    itr_lock *lock;  /* of the directory, on the first rank */
     bool made;       /* the directory is new */
 };
 
-/* The names in a folder that match a pattern. */
-static GPtrArray *list(const char *folder, const char *pattern)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    g_autoptr(GRegex) regex =
-        g_regex_new(pattern, G_REGEX_ANCHORED | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        if (g_regex_match(regex, name, 0, NULL))
-            g_ptr_array_add(names, g_strdup(name));
-    return names;
-}
-
 static void remove_all(const char *folder, const char *pattern)
 {
-    g_autoptr(GPtrArray) names = list(folder, pattern);
+    g_autoptr(GPtrArray) names = itr_directory_list(folder, pattern);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
         unlink(path);
@@ -68,12 +53,12 @@ static bool is_ours(const char *path, const char *name)
     g_autofree char *text = NULL;
     itr_error ignored;
     return itr_file_read_text(path, LONGEST_TEXT_BYTES, &text, &ignored) == ITR_OK &&
-           strstr(text, g_str_has_suffix(path, CONFIG) ? CONFIG_MARK : SUMMARY_MARK);
+           strstr(text, g_str_has_suffix(path, ITR_CONFIG_FILE) ? CONFIG_MARK : SUMMARY_MARK);
 }
 
 static guint count(const char *folder, const char *pattern)
 {
-    g_autoptr(GPtrArray) names = list(folder, pattern);
+    g_autoptr(GPtrArray) names = itr_directory_list(folder, pattern);
     return names->len;
 }
 
@@ -106,8 +91,8 @@ static itr_status refuse_to_replace(const itr_destination *destination, itr_erro
 static itr_status check_earlier_result(itr_destination *destination, itr_earlier_result earlier,
                                        itr_error *err)
 {
-    g_autoptr(GPtrArray) names =
-        list(destination->directory, "(" RESULT_PATTERN "|" CHECKPOINT_PATTERN ")$");
+    g_autoptr(GPtrArray) names = itr_directory_list(
+        destination->directory, "(" RESULT_PATTERN "|" ITR_CHECKPOINT_PATTERN ")$");
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(destination->directory, names->pdata[i], NULL);
         if (!is_ours(path, names->pdata[i]))
@@ -116,7 +101,7 @@ static itr_status check_earlier_result(itr_destination *destination, itr_earlier
                             "even --force leaves it; move it, or choose another --out",
                             path);
     }
-    if (earlier.resume && count(destination->directory, CHECKPOINT_PATTERN "$") > 0)
+    if (earlier.resume && count(destination->directory, ITR_CHECKPOINT_PATTERN "$") > 0)
         return ITR_OK;
     destination->replaces = names->len > 0;
     if (destination->replaces && !earlier.force && !earlier.resume)
@@ -128,7 +113,7 @@ static itr_status check_earlier_result(itr_destination *destination, itr_earlier
 static void remove_unpublished(const itr_destination *destination)
 {
     remove_all(destination->waiting, RESULT_PATTERN "(\\.partial)?$");
-    remove_all(destination->directory, "(" FRAME_PATTERN "|" CHECKPOINT_PATTERN ")\\.partial$");
+    remove_all(destination->directory, "(" FRAME_PATTERN "|" ITR_CHECKPOINT_PATTERN ")\\.partial$");
     g_autofree char *address = itr_address_path(destination->directory);
     unlink(address);
     rmdir(destination->waiting);
@@ -138,7 +123,7 @@ static itr_status prepare(itr_destination *destination, itr_earlier_result earli
 {
     const char *directory = destination->directory;
     destination->made = !g_file_test(directory, G_FILE_TEST_EXISTS);
-    ITR_TRY(itr_directory_claim(directory, &destination->lock, err));
+    ITR_TRY(itr_lock_take(directory, &destination->lock, err));
     ITR_TRY(check_earlier_result(destination, earlier, err));
     remove_unpublished(destination); /* of a run that was killed */
     return mkdir(destination->waiting, 0777) == 0 ? ITR_OK
@@ -157,10 +142,10 @@ itr_status itr_destination_open(const char *directory, itr_earlier_result earlie
                                 itr_destination **out, itr_error *err)
 {
     itr_destination *destination = g_new(itr_destination, 1);
-    *destination = (itr_destination){.team = team,
-                                     .directory = g_strdup(directory),
-                                     .waiting = g_build_filename(directory, "run.partial", NULL),
-                                     .lock = -1};
+    *destination =
+        (itr_destination){.team = team,
+                          .directory = g_strdup(directory),
+                          .waiting = g_build_filename(directory, ITR_WAITING_FOLDER, NULL)};
     itr_status status = team.rank == 0 ? prepare(destination, earlier, err) : ITR_OK;
     status = itr_team_agree(team, status, err);
     if (status == ITR_OK)
@@ -177,11 +162,11 @@ void itr_destination_close(itr_destination *destination)
 {
     if (!destination)
         return;
-    if (destination->lock >= 0) {
+    if (destination->lock) {
         remove_unpublished(destination);
+        itr_lock_release(destination->lock);
         if (destination->made)
             rmdir(destination->directory); /* only if it is empty */
-        close(destination->lock);
     }
     g_free(destination->directory);
     g_free(destination->waiting);
@@ -209,25 +194,9 @@ static int64_t snapshot_in(const char *name)
                                            : g_ascii_strtoll(strchr(name, '_') + 1, NULL, 10);
 }
 
-static int latest_first(const void *one, const void *other)
-{
-    const itr_checkpoint_name *a = one, *b = other;
-    if (a->snapshots == b->snapshots)
-        return b->with_host - a->with_host;
-    return a->snapshots > b->snapshots ? -1 : 1;
-}
-
 GArray *itr_destination_checkpoints(const itr_destination *destination)
 {
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(itr_checkpoint_name));
-    g_autoptr(GPtrArray) names = list(frame_folder(destination), CHECKPOINT_PATTERN "$");
-    for (guint i = 0; i < names->len; i++) {
-        itr_checkpoint_name name = {snapshot_in(names->pdata[i]) + 1,
-                                    g_str_has_suffix(names->pdata[i], "_host")};
-        g_array_append_val(all, name);
-    }
-    g_array_sort(all, latest_first);
-    return all;
+    return itr_checkpoints_in(frame_folder(destination));
 }
 
 int64_t itr_destination_count_frames(const itr_destination *destination)
@@ -241,9 +210,9 @@ void itr_destination_rewind(const itr_destination *destination, int64_t snapshot
         return;
     const char *folder = frame_folder(destination);
     /* Checkpoints go first, since one vouches for the frames before it. */
-    const char *const patterns[] = {CHECKPOINT_PATTERN "$", FRAME_PATTERN "$"};
+    const char *const patterns[] = {ITR_CHECKPOINT_PATTERN "$", FRAME_PATTERN "$"};
     for (size_t p = 0; p < G_N_ELEMENTS(patterns); p++) {
-        g_autoptr(GPtrArray) names = list(folder, patterns[p]);
+        g_autoptr(GPtrArray) names = itr_directory_list(folder, patterns[p]);
         for (guint i = 0; i < names->len; i++) {
             g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
             if (snapshot_in(names->pdata[i]) >= snapshots)
@@ -254,9 +223,7 @@ void itr_destination_rewind(const itr_destination *destination, int64_t snapshot
 
 char *itr_destination_checkpoint(const itr_destination *destination, itr_checkpoint_name name)
 {
-    g_autofree char *file = g_strdup_printf("checkpoint_%06" PRId64 "%s", name.snapshots - 1,
-                                            name.with_host ? "_host" : "");
-    return g_build_filename(destination->directory, file, NULL);
+    return itr_checkpoint_path(destination->directory, name);
 }
 
 char *itr_destination_frame(const itr_destination *destination, int64_t snapshot)
@@ -272,7 +239,7 @@ char *itr_destination_final(const itr_destination *destination)
 
 static itr_status move_all(const itr_destination *destination, const char *pattern, itr_error *err)
 {
-    g_autoptr(GPtrArray) names = list(destination->waiting, pattern);
+    g_autoptr(GPtrArray) names = itr_directory_list(destination->waiting, pattern);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *from = g_build_filename(destination->waiting, names->pdata[i], NULL);
         g_autofree char *to = g_build_filename(destination->directory, names->pdata[i], NULL);
@@ -286,7 +253,7 @@ static itr_status take_over(const itr_destination *destination, itr_error *err)
 {
     if (destination->must_match)
         return refuse_to_replace(destination, err);
-    remove_all(destination->directory, CHECKPOINT_PATTERN "$");
+    remove_all(destination->directory, ITR_CHECKPOINT_PATTERN "$");
     remove_all(destination->directory, RESULT_PATTERN "$");
     return move_all(destination, FRAME_PATTERN "$", err);
 }
@@ -319,13 +286,13 @@ static itr_status publish(const itr_destination *destination, const char *config
 {
     if (destination->must_match && !repeats_earlier_result(destination))
         return refuse_to_replace(destination, err);
-    g_autofree char *config_path = g_build_filename(destination->waiting, CONFIG, NULL);
+    g_autofree char *config_path = g_build_filename(destination->waiting, ITR_CONFIG_FILE, NULL);
     g_autofree char *marked = g_strconcat(CONFIG_MARK ".\n", config, NULL);
     ITR_TRY(itr_file_write_text(config_path, marked, err));
-    g_autofree char *summary_path = g_build_filename(destination->waiting, SUMMARY, NULL);
+    g_autofree char *summary_path = g_build_filename(destination->waiting, ITR_SUMMARY_FILE, NULL);
     ITR_TRY(itr_file_write_text(summary_path, summary, err));
     if (destination->replaces)
-        remove_all(destination->directory, CHECKPOINT_PATTERN "$");
+        remove_all(destination->directory, ITR_CHECKPOINT_PATTERN "$");
     if (destination->replaces && !destination->must_match)
         remove_all(destination->directory, FRAME_PATTERN "$");
     /* Whoever waits for final.h5 finds the rest in place. */

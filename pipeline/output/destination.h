@@ -5,6 +5,7 @@
 #define ITR_PIPELINE_OUTPUT_DESTINATION_H
 
 #include "core/team.h"
+#include "io/checkpoint.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -32,11 +33,6 @@ itr_status itr_destination_open(const char *directory, itr_earlier_result earlie
 void itr_destination_close(itr_destination *destination);
 
 const char *itr_destination_path(const itr_destination *destination);
-
-typedef struct {
-    int64_t snapshots; /* that it covers */
-    bool with_host;
-} itr_checkpoint_name;
 
 /** This run's checkpoints, as a list of itr_checkpoint_name with the latest first. */
 GArray *itr_destination_checkpoints(const itr_destination *destination);

@@ -1,9 +1,9 @@
 #include "pipeline/run/run.h"
 
-#include "control/signals.h"
 #include "core/files.h"
 #include "core/report.h"
 #include "core/settings.h"
+#include "core/stop.h"
 #include "core/text.h"
 #include "io/result_reader.h"
 #include "mapper/follow.h"
@@ -66,6 +66,7 @@ typedef struct {
     itr_team team;
     itr_report *report;
     itr_meter meter;
+    itr_stop stop;
     itr_resources resources;
     const itr_reducer **reducers;
     itr_destination *destination;
@@ -133,8 +134,9 @@ static itr_status await_host(run *job, itr_error *err)
         printf("Waiting for a host with plugin.mode=insitu and insitu.listener=%s\n", request->out);
         fflush(stdout);
     }
-    return itr_input_open_with(&itr_listener_reader, (const char *[]){request->out, NULL},
-                               request->settings, job->team, job->report, &job->input, err);
+    return itr_input_open_awaiting(&itr_listener_reader, (const char *[]){request->out, NULL},
+                                   request->settings, job->team, job->stop, job->report,
+                                   &job->input, err);
 }
 
 static itr_status open_input(run *job, itr_error *err)
@@ -145,8 +147,9 @@ static itr_status open_input(run *job, itr_error *err)
     if (request->arrays)
         return itr_input_open_arrays(request->arrays, request->settings, job->team, job->report,
                                      &job->input, err);
-    return itr_input_open_with(request->follow ? &itr_follow_reader : NULL, request->inputs,
-                               request->settings, job->team, job->report, &job->input, err);
+    return itr_input_open_awaiting(request->follow ? &itr_follow_reader : NULL, request->inputs,
+                                   request->settings, job->team, job->stop, job->report,
+                                   &job->input, err);
 }
 
 /* The quickest checks come first. */
@@ -285,13 +288,15 @@ static itr_status perform(run *job, itr_error *err)
     itr_report_text(job->report, "program", "iontrace");
     itr_report_text(job->report, "program_version", ITR_VERSION);
     itr_report_number(job->report, "format_version", SUMMARY_FORMAT_VERSION);
+    double stop_after_s = job->request->stop_after_s;
+    job->stop =
+        (itr_stop){job->request->cancel, stop_after_s > 0 ? itr_clock_s() + stop_after_s : 0};
     itr_meter_begin_reading(&job->meter);
     ITR_TRY(prepare(job, err));
     itr_meter_end_reading(&job->meter);
     const itr_steered steered = {job->input, &job->setup, job->reducer_set, &job->triggers};
     if (job->steering)
         ITR_TRY(itr_steering_attach(job->steering, &steered, err));
-    double stop_after_s = job->request->stop_after_s;
     const itr_loop_parts parts = {.team = job->team,
                                   .settings = job->request->settings,
                                   .input = job->input,
@@ -303,9 +308,7 @@ static itr_status perform(run *job, itr_error *err)
                                   .meter = &job->meter,
                                   .destination = job->destination,
                                   .result = job->only_reducer ? NULL : &job->result,
-                                  .cancel = job->request->cancel,
-                                  .stop_at =
-                                      stop_after_s > 0 ? job->meter.started + stop_after_s : 0,
+                                  .stop = job->stop,
                                   .resume = job->request->resume,
                                   .show_progress = job->request->show_progress,
                                   .live = itr_request_listens(job->request)};
