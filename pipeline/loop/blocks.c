@@ -7,10 +7,17 @@
 #include <omp.h>
 #include <signal.h>
 
+static void tell_observer(const itr_loop *run, itr_loop_step step)
+{
+    if (run->parts.after_step)
+        run->parts.after_step(run->parts.observer, step);
+}
+
 static itr_status put(void *context, const itr_block *block, itr_error *err G_GNUC_UNUSED)
 {
     itr_loop *run = context;
     itr_balance_count_reading(run->balance, itr_meter_lap(run->parts.meter, ITR_READING));
+    run->rows_read += (double)block->tracers * block->snapshots;
     itr_scatter_put(run->scatter, block);
     itr_balance_count_reading(run->balance, itr_meter_lap(run->parts.meter, ITR_EXCHANGING));
     return ITR_OK;
@@ -36,6 +43,7 @@ static itr_status send(itr_loop *run, const itr_round *round, itr_block_sink sin
         status = itr_input_read(run->parts.input, round->first_snapshot, round->snapshots,
                                 round->frame, sink, run, err);
     itr_meter_end_reading(meter);
+    tell_observer(run, ITR_STEP_READ);
     itr_balance_count_reading(run->balance, itr_meter_lap(run->parts.meter, ITR_READING));
     itr_scatter_flush(run->scatter);
     itr_meter_lap(meter, ITR_EXCHANGING);
@@ -87,6 +95,7 @@ static itr_status receive(itr_loop *run, const itr_round *round, itr_status stat
     itr_meter_lap(run->parts.meter, ITR_WAITING);
     if (status == ITR_OK)
         status = itr_scatter_receive(run->scatter, round, err);
+    tell_observer(run, ITR_STEP_PLACED);
     itr_meter_lap(run->parts.meter, ITR_EXCHANGING);
     if (run->schedule.next == run->schedule.block_end)
         itr_loop_confer(run);
@@ -114,7 +123,9 @@ static itr_status reduce(itr_loop *run, itr_error *err)
 {
     const itr_block *block = itr_scatter_block(run->scatter);
     ITR_TRY(take_in(run, block, err));
+    tell_observer(run, ITR_STEP_SET_UP);
     ITR_TRY(itr_balance_reduce(run->balance, block, err));
+    tell_observer(run, ITR_STEP_REDUCED);
     run->rows_done += itr_input_rows_in(run->info, block->first_snapshot, block->snapshots);
     itr_progress_update(&run->progress, run->rows_done);
     itr_loop_show_progress(run, block->first_snapshot + block->snapshots);

@@ -111,27 +111,38 @@ static itr_status run_to_end(itr_loop *run, itr_error *err)
     return finish(run, err);
 }
 
-itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, itr_error *err)
+void itr_loop_begin(itr_loop *run, const itr_loop_parts *parts)
 {
     const itr_input_info *info = itr_input_describe(parts->input);
-    g_autoptr(itr_exchange) exchange = itr_exchange_create(parts->team);
-    g_autoptr(itr_balance) balance = itr_balance_create(parts->input, parts->reducer_set, exchange);
-    g_autoptr(GKeyFile) files = itr_identity_of_files(parts->settings, parts->team);
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(itr_frame_digest));
-    itr_loop run = {.parts = *parts,
-                    .frames = frames,
-                    .files = files,
-                    .info = info,
-                    .steering_log = itr_steering_log_of(parts->steering),
-                    .schedule = itr_schedule_start(info, parts->settings, parts->team.size),
-                    .exchange = exchange,
-                    .balance = balance,
-                    .saved_at = omp_get_wtime()};
-    itr_loop_start_over(&run);
+    *run = (itr_loop){.parts = *parts,
+                      .info = info,
+                      .schedule = itr_schedule_start(info, parts->settings, parts->team.size),
+                      .exchange = itr_exchange_create(parts->team),
+                      .frames = g_array_new(FALSE, FALSE, sizeof(itr_frame_digest)),
+                      .steering_log = itr_steering_log_of(parts->steering),
+                      .saved_at = omp_get_wtime()};
+    run->balance = itr_balance_create(parts->input, parts->reducer_set, run->exchange);
+    run->files = itr_identity_of_files(parts->settings, parts->team);
+    itr_loop_start_over(run);
+}
+
+void itr_loop_clear(itr_loop *run)
+{
+    itr_scatter_free(run->scatter);
+    g_clear_pointer(&run->files, g_key_file_unref);
+    g_clear_pointer(&run->frames, g_array_unref);
+    g_clear_pointer(&run->balance, itr_balance_free);
+    itr_exchange_free(run->exchange);
+}
+
+itr_status itr_loop_run(const itr_loop_parts *parts, itr_loop_totals *totals, itr_error *err)
+{
+    itr_loop run;
+    itr_loop_begin(&run, parts);
     itr_meter_lap(parts->meter, ITR_STARTING);
     itr_status status = run_to_end(&run, err);
     itr_progress_end(&run.progress);
-    itr_scatter_free(run.scatter);
     *totals = run.totals;
+    itr_loop_clear(&run);
     return status;
 }

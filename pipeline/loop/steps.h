@@ -1,4 +1,4 @@
-/** What the files of the loop share. loop.c puts these steps in order. */
+/** The steps of the loop. loop.c puts them in order, and a plan's trial takes some of them. */
 #ifndef ITR_PIPELINE_LOOP_STEPS_H
 #define ITR_PIPELINE_LOOP_STEPS_H
 
@@ -15,7 +15,7 @@ typedef struct {
     itr_scatter *scatter;
     itr_balance *balance;
     itr_progress progress;
-    double rows_done;
+    double rows_read, rows_done; /* by this rank, and by all */
     int64_t saved;           /* the snapshots that the latest checkpoint covers */
     double saved_at;         /* s */
     itr_input_digest digest; /* of the snapshots that have been reduced */
@@ -28,6 +28,14 @@ typedef struct {
     bool mail;                      /* a request waits */
     itr_loop_totals totals;
 } itr_loop;
+
+/* loop.c */
+
+/** Collective: a loop at its start, without tracers. It must stay where it is. */
+void itr_loop_begin(itr_loop *run, const itr_loop_parts *parts);
+
+/** Accepts one that is all zeros. */
+void itr_loop_clear(itr_loop *run);
 
 /* blocks.c */
 

@@ -6,11 +6,8 @@
 #include "core/columns.h"
 #include "core/report.h"
 #include "core/settings.h"
-#include "mapper/schedule.h"
-#include "pipeline/checkpoint/digests.h"
-#include "pipeline/checkpoint/state.h"
+#include "pipeline/loop/steps.h"
 #include "pipeline/plan/excerpt.h"
-#include "pipeline/setup/tracer_setup.h"
 #include "reducers/table.h"
 
 #include <math.h>
@@ -53,26 +50,26 @@ typedef struct {
     itr_tracer_setup *tracer_setup;
     itr_reducer_set *reducer_set;
     itr_triggers *triggers;
-    itr_exchange *exchange;
-    itr_scatter *scatter;
-    itr_schedule schedule;
+    itr_meter meter;
+    itr_loop loop;
 
-    double most_rows;
+    double most_rows, block_length;
     double wanted; /* input.sample */
     int stride;    /* of the reader */
     double share;  /* of the reader's tracers that are tried */
 
     itr_cost clock;
-    double budget_s, spent_s, delivered, reader_bytes;
-    double founding_s; /* of the first masses, for which each rank studies a sample too */
+    itr_work work;        /* since the last call of go_on began */
+    size_t known_tracers; /* whose births have been set up */
+    double budget_s, spent_s, resident_bytes, reader_bytes;
+    double first_masses_s; /* of the first masses, for which each rank studies a sample too */
     double row_s;      /* what a row took at the end of the last window */
     double frames_tried, frame_rows_s; /* the sum over those frames of what a row took */
 } bench;
 
 static void bench_clear(bench *self)
 {
-    itr_scatter_free(self->scatter);
-    itr_exchange_free(self->exchange);
+    itr_loop_clear(&self->loop);
     itr_triggers_free(self->triggers);
     itr_reducer_set_free(self->reducer_set);
     itr_tracer_setup_free(self->tracer_setup);
@@ -141,27 +138,25 @@ static itr_status create_reducers(bench *self, const itr_reducer *const *loaded,
 
 static void start_over(bench *self, double tracers)
 {
-    itr_scatter_free(self->scatter);
-    self->scatter =
-        itr_scatter_create(self->exchange, &self->setup.fields, itr_input_namer, self->input);
+    itr_loop_start_over(&self->loop);
     self->share =
         fmin(ceil(tracers * self->stride / self->most_rows * ITR_BUCKETS) / ITR_BUCKETS, 1);
-    itr_scatter_sample(self->scatter, self->share);
-    itr_tracer_setup_reset(self->tracer_setup);
-    itr_reducer_set_reset(self->reducer_set);
-    itr_schedule_seek(&self->schedule, self->info->first_snapshot);
+    itr_scatter_sample(self->loop.scatter, self->share);
+    itr_schedule_seek(&self->loop.schedule, self->info->first_snapshot);
     self->frames_tried = self->frame_rows_s = 0;
+    self->known_tracers = 0;
 }
 
 static double tracers_met(const bench *self)
 {
-    return (double)itr_scatter_block(self->scatter)->tracers;
+    return (double)itr_scatter_block(self->loop.scatter)->tracers;
 }
 
 /* A store gives birth fields only once, and that may have been in a gap. */
-static void lend_births(const bench *self, size_t known)
+static void lend_births(const bench *self)
 {
-    const itr_block *block = itr_scatter_block(self->scatter);
+    const size_t known = self->known_tracers;
+    const itr_block *block = itr_scatter_block(self->loop.scatter);
     itr_columns columns = itr_columns_of(&self->info->fields);
     for (const itr_column *each = columns.column; each < columns.column + columns.count; each++) {
         float *values = (float *)itr_column_get(each, block);
@@ -175,7 +170,7 @@ static void lend_births(const bench *self, size_t known)
 /* What it takes to make one row of a result now. */
 static itr_status time_row(bench *self, double *row_s, itr_error *err)
 {
-    const itr_block *block = itr_scatter_block(self->scatter);
+    const itr_block *block = itr_scatter_block(self->loop.scatter);
     const itr_result_schema *schema = itr_reducer_set_schema(self->reducer_set);
     itr_tag_slot chosen[ROW_TRACERS];
     size_t count = 0;
@@ -189,49 +184,60 @@ static itr_status time_row(bench *self, double *row_s, itr_error *err)
     return ITR_OK;
 }
 
-static itr_status put(void *context, const itr_block *block, itr_error *err G_GNUC_UNUSED)
+/* Books each step of the loop, whose own meter counts the time of other programs too. */
+static void after_step(void *observer, itr_loop_step step)
 {
-    bench *self = context;
-    self->delivered += (double)block->tracers * block->snapshots;
-    itr_scatter_put(self->scatter, block);
-    return ITR_OK;
+    bench *self = observer;
+    const itr_block *block = itr_scatter_block(self->loop.scatter);
+    const itr_cost cost = lap(self);
+    const double resident = itr_resident_bytes();
+    if (step == ITR_STEP_READ) {
+        itr_cost_add(&self->work.reading, cost, 1);
+        self->reader_bytes += resident - self->resident_bytes;
+    } else if (step == ITR_STEP_PLACED) {
+        self->work.placing_s += cost.cpu_s;
+        lend_births(self);
+    } else if (step == ITR_STEP_SET_UP && block->first_snapshot == self->info->first_snapshot) {
+        self->first_masses_s = cost.cpu_s;
+    } else {
+        self->work.reducing_s += cost.cpu_s;
+        self->known_tracers = block->tracers;
+    }
+    self->resident_bytes = resident;
+    lap(self);
 }
 
-static itr_status gather_block(bench *self, stretch *part, itr_error *err)
+/* Blocks and rounds are as long as they would be on the run's ranks. */
+static void begin_loop(bench *self, int ranks)
 {
-    do {
-        itr_round round = itr_schedule_advance(&self->schedule, 0);
-        double resident = itr_resident_bytes();
-        lap(self);
-        ITR_TRY(itr_input_read(self->input, round.first_snapshot, round.snapshots, round.frame, put,
-                               self, err));
-        itr_cost_add(&part->work.reading, lap(self), 1);
-        self->reader_bytes += itr_resident_bytes() - resident;
-        lap(self);
-        itr_scatter_flush(self->scatter);
-        ITR_TRY(itr_exchange_start(self->exchange, ITR_OK, err));
-        itr_exchange_finish(self->exchange);
-        ITR_TRY(itr_scatter_receive(self->scatter, &round, err));
-        part->work.placing_s += lap(self).cpu_s;
-        part->snapshots += round.snapshots;
-    } while (self->schedule.next < self->schedule.block_end);
-    return ITR_OK;
+    const itr_loop_parts parts = {.team = self->alone,
+                                  .settings = self->settings,
+                                  .input = self->input,
+                                  .tracer_setup = self->tracer_setup,
+                                  .reducer_set = self->reducer_set,
+                                  .triggers = self->triggers,
+                                  .meter = &self->meter,
+                                  .after_step = after_step,
+                                  .observer = self};
+    itr_loop_begin(&self->loop, &parts);
+    self->loop.schedule.ranks = ranks;
+    self->block_length =
+        (double)itr_schedule_block_length(&self->loop.schedule, (int64_t)self->most_rows);
 }
 
-static itr_status reduce_block(bench *self, stretch *part, itr_error *err)
+/* Go on to the halt or to an earlier frame or test, and cost those without writing anything. */
+static itr_status advance(bench *self, itr_error *err)
 {
-    const itr_block *block = itr_scatter_block(self->scatter);
-    int64_t last = self->schedule.next - 1;
+    self->resident_bytes = itr_resident_bytes();
+    lap(self);
+    ITR_TRY(itr_loop_advance(&self->loop, err));
+    int64_t last = self->loop.schedule.next - 1;
     unsigned actions;
-    itr_input_digest_add(&(itr_input_digest){0}, self->input, block, self->alone, 1);
-    ITR_TRY(itr_tracer_setup_apply(self->tracer_setup, block, err));
-    if (block->first_snapshot == self->info->first_snapshot)
-        self->founding_s = lap(self).cpu_s;
-    ITR_TRY(itr_reducer_set_reduce(self->reducer_set, block, self->exchange, NULL, err));
-    if (itr_schedule_tests_triggers(&self->schedule, last))
-        ITR_TRY(itr_triggers_test(self->triggers, block, self->alone, NULL, &actions, err));
-    part->work.reducing_s += lap(self).cpu_s;
-    if (!itr_schedule_writes_frame(&self->schedule, last))
+    if (itr_schedule_tests_triggers(&self->loop.schedule, last))
+        ITR_TRY(itr_triggers_test(self->triggers, itr_scatter_block(self->loop.scatter), self->alone,
+                                  NULL, &actions, err));
+    self->work.reducing_s += lap(self).cpu_s;
+    if (!itr_schedule_writes_frame(&self->loop.schedule, last))
         return ITR_OK;
     double row_s = 0;
     ITR_TRY(time_row(self, &row_s, err));
@@ -243,28 +249,26 @@ static itr_status reduce_block(bench *self, stretch *part, itr_error *err)
 /* Go on for at least `least` snapshots, and until the clock reaches `deadline_s`. */
 static itr_status go_on(bench *self, int least, double deadline_s, stretch *whole, itr_error *err)
 {
-    const int64_t first = self->schedule.next;
+    const int64_t first = self->loop.schedule.next;
     const double started_s = self->spent_s;
     const int64_t samples_before = itr_reducer_set_counts(self->reducer_set)->samples;
-    stretch part = {0};
-    self->delivered = 0;
-    for (double length = least; length >= 1 && self->schedule.next < self->info->snapshots;) {
-        size_t known = itr_scatter_block(self->scatter)->tracers;
-        self->schedule.halt = self->schedule.next + (int64_t)length - 1;
-        ITR_TRY(gather_block(self, &part, err));
-        lend_births(self, known);
-        ITR_TRY(reduce_block(self, &part, err));
-        double affordable =
-            (deadline_s - self->spent_s) / (self->spent_s - started_s) * part.snapshots;
-        length = fmax(least - part.snapshots, fmin(affordable, ITR_MOST_SNAPSHOTS));
+    double snapshots = 0;
+    self->work = (itr_work){0};
+    self->loop.rows_read = 0;
+    for (double length = least; length >= 1 && self->loop.schedule.next < self->info->snapshots;) {
+        self->loop.schedule.halt = self->loop.schedule.next - 1 + (int64_t)fmin(length, self->block_length);
+        ITR_TRY(advance(self, err));
+        snapshots = (double)(self->loop.schedule.next - first);
+        double affordable = (deadline_s - self->spent_s) / (self->spent_s - started_s) * snapshots;
+        length = fmax(least - snapshots, affordable);
     }
-    double rows = itr_input_rows_in(self->info, first, self->schedule.next - first);
+    double rows = itr_input_rows_in(self->info, first, self->loop.schedule.next - first);
     double samples = (double)(itr_reducer_set_counts(self->reducer_set)->samples - samples_before);
-    double to_all = self->wanted * self->delivered / fmax(samples, 1);
-    *whole = (stretch){.snapshots = part.snapshots, .rows = rows};
-    part.work.placing_s *= to_all;
-    part.work.reducing_s *= to_all;
-    add_work(&whole->work, part.work, self->stride > 1 ? rows / fmax(self->delivered, 1) : 1);
+    double to_all = self->wanted * self->loop.rows_read / fmax(samples, 1);
+    *whole = (stretch){.snapshots = snapshots, .rows = rows};
+    self->work.placing_s *= to_all;
+    self->work.reducing_s *= to_all;
+    add_work(&whole->work, self->work, self->stride > 1 ? rows / fmax(self->loop.rows_read, 1) : 1);
     return ITR_OK;
 }
 
@@ -300,7 +304,7 @@ static itr_status try_window(bench *self, double deadline_s, stretch *window, it
 static itr_status begin_at(bench *self, int64_t snapshot, stretch *lead_in, itr_error *err)
 {
     itr_reducer_set_reset(self->reducer_set);
-    itr_schedule_seek(&self->schedule, snapshot);
+    itr_schedule_seek(&self->loop.schedule, snapshot);
     ITR_TRY(go_on(self, LEAD_IN, 0, lead_in, err));
     return time_row(self, &self->row_s, err);
 }
@@ -315,10 +319,10 @@ static itr_status try_windows(bench *self, int windows, itr_trial *trial, itr_er
     trial->tried_snapshots = lead_in.snapshots;
     int gaps = 0;
     double rows_before = 0; /* half of those in the gap before the window */
-    for (int left = windows; self->schedule.next < info->snapshots && left > 0; left--) {
+    for (int left = windows; self->loop.schedule.next < info->snapshots && left > 0; left--) {
         ITR_TRY(try_window(self, self->spent_s + (end_s - self->spent_s) / left, &window, err));
         trial->tried_snapshots += window.snapshots;
-        int64_t next = self->schedule.next, remaining = info->snapshots - next;
+        int64_t next = self->loop.schedule.next, remaining = info->snapshots - next;
         int64_t gap = left > 1 ? remaining / (left - 1) - (int64_t)window.snapshots : remaining;
         double rows_after = 0;
         if (left == 1) {
@@ -337,10 +341,9 @@ static itr_status try_windows(bench *self, int windows, itr_trial *trial, itr_er
     return ITR_OK;
 }
 
-static void count_bytes(const bench *self, itr_trial *trial)
+static void count_bytes(bench *self, itr_trial *trial)
 {
-    const itr_state state = {.scatter = self->scatter, .reducer_set = self->reducer_set};
-    g_autoptr(GArray) arrays = itr_state_arrays(state);
+    g_autoptr(GArray) arrays = itr_state_arrays(itr_loop_state_of(&self->loop));
     trial->kept_bytes = trial->parcel_bytes = sizeof(int64_t);
     for (guint a = 0; a < arrays->len; a++)
         trial->kept_bytes += (double)g_array_index(arrays, itr_tracer_array, a).bytes;
@@ -362,7 +365,7 @@ static void count_whole(const bench *self, itr_trial *trial)
 {
     const itr_input_info *info = self->info;
     const itr_excerpt *excerpt = &self->excerpt;
-    int64_t snapshots = info->snapshots - info->first_snapshot, every = self->schedule.every;
+    int64_t snapshots = info->snapshots - info->first_snapshot, every = self->loop.schedule.every;
     double more_tracers = excerpt->more_tracers * self->wanted;
     /* Where tracers come and go, there are more than any snapshot has. */
     double surely_met = tracers_met(self) - 3 * sqrt(tracers_met(self) * (1 - self->share));
@@ -374,7 +377,7 @@ static void count_whole(const bench *self, itr_trial *trial)
                      excerpt->more_snapshots * more_tracers;
     trial->frames = every > 0 ? ceil(trial->snapshots / (double)every) : 0;
     trial->block_snapshots =
-        fmin((double)itr_schedule_block_length(&self->schedule, (int64_t)trial->tracers),
+        fmin((double)itr_schedule_block_length(&self->loop.schedule, (int64_t)trial->tracers),
              every > 0 ? fmin((double)every, trial->snapshots) : trial->snapshots);
 
     itr_work work = trial->work;
@@ -398,7 +401,6 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
                           .budget_s = budget_s,
                           .clock = itr_cost_now()};
     *trial = (itr_trial){.starting_s = self.clock.cpu_s};
-    self.exchange = itr_exchange_create(self.alone);
     self.excerpt = itr_excerpt_of(request->inputs, self.alone);
     trial->starting_s += lap(&self).cpu_s;
 
@@ -411,14 +413,14 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
     trial->rank_bytes = itr_resident_bytes() - trial->input_bytes;
 
     int windows = 0;
-    self.schedule = itr_schedule_start(self.info, self.settings, ranks);
+    begin_loop(&self, ranks);
     ITR_TRY(choose_sample(&self, &windows, err));
     ITR_TRY(try_windows(&self, windows, trial, err));
     if (tracers_met(&self) == 0)
         return itr_fail(err, "%s: the trial found no tracers", request->inputs[0]);
     count_whole(&self, trial);
     count_bytes(&self, trial);
-    trial->starting_s += self.founding_s;
+    trial->starting_s += self.first_masses_s;
     trial->tried_s = self.spent_s;
     return ITR_OK;
 }
