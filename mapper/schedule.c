@@ -87,13 +87,16 @@ static int64_t end_of_block(const itr_schedule *schedule, int64_t tracers)
     }
 }
 
-static int64_t end_of_round(const itr_schedule *schedule)
+int64_t itr_round_rows(size_t sample_bytes, int ranks)
 {
-    const itr_input_info *info = schedule->info;
-    int64_t row_bytes = (int64_t)(sizeof(int64_t) + itr_sample_bytes(&info->fields));
-    int64_t most_rows = ITR_ROUND_BYTES / row_bytes * schedule->ranks;
-    int64_t end = schedule->next + 1, rows = info->rows[schedule->next];
-    while (end < schedule->block_end && rows + info->rows[end] <= most_rows)
+    return ITR_ROUND_BYTES / (int64_t)(sizeof(int64_t) + sample_bytes) * ranks;
+}
+
+int64_t itr_round_end(const itr_input_info *info, int ranks, int64_t first, int64_t limit)
+{
+    int64_t most_rows = itr_round_rows(itr_sample_bytes(&info->fields), ranks);
+    int64_t end = first + 1, rows = info->rows[first];
+    while (end < limit && rows + info->rows[end] <= most_rows)
         rows += info->rows[end++];
     return end;
 }
@@ -109,7 +112,7 @@ itr_round itr_schedule_advance(itr_schedule *schedule, int64_t tracers)
     bool starts_block = first == schedule->block_end;
     if (starts_block)
         schedule->block_end = end_of_block(schedule, tracers);
-    schedule->next = end_of_round(schedule);
+    schedule->next = itr_round_end(schedule->info, schedule->ranks, first, schedule->block_end);
     return (itr_round){.first_snapshot = first,
                        .snapshots = (int)(schedule->next - first),
                        .time = schedule->info->time + first,

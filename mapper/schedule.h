@@ -26,6 +26,13 @@ itr_schedule itr_schedule_start(const itr_input_info *info, const itr_settings *
 /** The snapshots in a block of so many tracers, if nothing cuts it short. */
 int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers);
 
+/** The rows that one round can carry among all ranks. */
+int64_t itr_round_rows(size_t sample_bytes, int ranks);
+
+/** The end of the longest round from `first` that ends no later than `limit`. It has at least one
+ *  snapshot. */
+int64_t itr_round_end(const itr_input_info *info, int ranks, int64_t first, int64_t limit);
+
 /** Go on from another snapshot. */
 void itr_schedule_seek(itr_schedule *schedule, int64_t next);
 

@@ -11,7 +11,8 @@
 #include "pipeline/setup/tracer_setup.h"
 #include "pipeline/triggers/triggers.h"
 
-/** The steps that snapshots go through. The first two come once a round, the others once a block. */
+/** The steps that snapshots go through. The first two come once a round, the others once a block.
+ */
 typedef enum { ITR_STEP_READ, ITR_STEP_PLACED, ITR_STEP_SET_UP, ITR_STEP_REDUCED } itr_loop_step;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     itr_meter *meter;
     itr_stop stop;
     bool resume, show_progress;
-    bool live; /* the input cannot be read again */
+    bool live;                                              /* the input cannot be read again */
     void (*after_step)(void *observer, itr_loop_step step); /* or NULL */
     void *observer;
 } itr_loop_parts;

@@ -16,11 +16,11 @@ typedef struct {
     itr_balance *balance;
     itr_progress progress;
     double rows_read, rows_done; /* by this rank, and by all */
-    int64_t saved;           /* the snapshots that the latest checkpoint covers */
-    double saved_at;         /* s */
-    itr_input_digest digest; /* of the snapshots that have been reduced */
-    GArray *frames;          /* of itr_frame_digest, for those that have been written */
-    GKeyFile *files;         /* digests of those that the settings name */
+    int64_t saved;               /* the snapshots that the latest checkpoint covers */
+    double saved_at;             /* s */
+    itr_input_digest digest;     /* of the snapshots that have been reduced */
+    GArray *frames;              /* of itr_frame_digest, for those that have been written */
+    GKeyFile *files;             /* digests of those that the settings name */
     bool has_advanced;
     bool save_due;
     itr_stop_cause stopping;

@@ -40,7 +40,8 @@ static double row_in_round_bytes(const itr_trial *trial)
 
 static double round_snapshots(const itr_trial *trial, double ranks)
 {
-    double fitting = floor(ITR_ROUND_BYTES * ranks / row_in_round_bytes(trial) / trial->tracers);
+    double fitting =
+        floor((double)itr_round_rows((size_t)trial->sample_bytes, (int)ranks) / trial->tracers);
     return CLAMP(fitting, 1, trial->block_snapshots);
 }
 

@@ -63,7 +63,7 @@ typedef struct {
     size_t known_tracers; /* whose births have been set up */
     double budget_s, spent_s, resident_bytes, reader_bytes;
     double first_masses_s; /* of the first masses, for which each rank studies a sample too */
-    double row_s;      /* what a row took at the end of the last window */
+    double row_s;          /* what a row took at the end of the last window */
     double frames_tried, frame_rows_s; /* the sum over those frames of what a row took */
 } bench;
 
@@ -234,8 +234,8 @@ static itr_status advance(bench *self, itr_error *err)
     int64_t last = self->loop.schedule.next - 1;
     unsigned actions;
     if (itr_schedule_tests_triggers(&self->loop.schedule, last))
-        ITR_TRY(itr_triggers_test(self->triggers, itr_scatter_block(self->loop.scatter), self->alone,
-                                  NULL, &actions, err));
+        ITR_TRY(itr_triggers_test(self->triggers, itr_scatter_block(self->loop.scatter),
+                                  self->alone, NULL, &actions, err));
     self->work.reducing_s += lap(self).cpu_s;
     if (!itr_schedule_writes_frame(&self->loop.schedule, last))
         return ITR_OK;
@@ -256,7 +256,8 @@ static itr_status go_on(bench *self, int least, double deadline_s, stretch *whol
     self->work = (itr_work){0};
     self->loop.rows_read = 0;
     for (double length = least; length >= 1 && self->loop.schedule.next < self->info->snapshots;) {
-        self->loop.schedule.halt = self->loop.schedule.next - 1 + (int64_t)fmin(length, self->block_length);
+        self->loop.schedule.halt =
+            self->loop.schedule.next - 1 + (int64_t)fmin(length, self->block_length);
         ITR_TRY(advance(self, err));
         snapshots = (double)(self->loop.schedule.next - first);
         double affordable = (deadline_s - self->spent_s) / (self->spent_s - started_s) * snapshots;

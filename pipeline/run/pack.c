@@ -6,6 +6,7 @@
 #include "io/input.h"
 #include "io/store/folders.h"
 #include "mapper/archive.h"
+#include "mapper/schedule.h"
 #include "pipeline/output/progress.h"
 
 #include <inttypes.h>
@@ -41,16 +42,13 @@ static bool is_frame(const packing *job, int64_t snapshot)
 static itr_round round_from(const packing *job, int64_t first)
 {
     const itr_input_info *info = job->info;
-    int64_t row_bytes = (int64_t)(sizeof(int64_t) + itr_sample_bytes(&info->fields));
-    int64_t room = ITR_ROUND_BYTES / row_bytes * job->team.size - info->rows[first],
-            end = first + 1;
     int64_t length = itr_settings_integer(job->request->settings, "store.block_snapshots");
-    for (; end < info->snapshots && !is_frame(job, end - 1); end++) {
-        room -= info->rows[end];
-        if (room < 0 || end - first == ITR_ARCHIVE_LONGEST_ROUND ||
-            (length > 0 && (end - info->first_snapshot) % length == 0))
-            break;
-    }
+    int64_t limit = first + 1;
+    while (limit < MIN(info->snapshots, first + ITR_ARCHIVE_LONGEST_ROUND) &&
+           !is_frame(job, limit - 1) &&
+           (length == 0 || (limit - info->first_snapshot) % length != 0))
+        limit++;
+    int64_t end = itr_round_end(info, job->team.size, first, limit);
     return (itr_round){.first_snapshot = first,
                        .snapshots = (int)(end - first),
                        .time = info->time + first,
