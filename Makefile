@@ -151,11 +151,18 @@ bench-gpu: $(SOLVER_BENCH)
 test-gpu: $(SOLVER_BENCH)
 	$(SOLVER_BENCH) --tracers 5000 --snapshots 300 --every-model
 
+# Tests often wait for a program or a timeout, so there are more workers than cores.
+TEST_WORKERS ?= $(shell echo $$(($$(nproc) * 3 / 2)))
+TESTS ?= tests
+TEST_MARKS = not lengthy
+test-all: TEST_MARKS =
+test-all: test
 test: $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(FAULTS) $(QUADRATURE) \
     $(SOLVER_BENCH) $(SIMULATED_DRIVER) $(UNIT_TESTS) install-for-tests
 	@for test in $(UNIT_TESTS); do $$test || exit; done
 	$(foreach name,CC CXX CFLAGS MPI_CFLAGS MPI_LIBS MPIFC MPIEXEC PKG_CONFIG,$(name)='$($(name))') \
-	    IONTRACE=$(PROGRAM) $(PYTHON) -m pytest -q tests $(PYTEST_FLAGS)
+	    IONTRACE=$(PROGRAM) $(PYTHON) -m pytest -q -n $(TEST_WORKERS) --dist loadgroup \
+	    -m '$(TEST_MARKS)' $(TESTS) $(PYTEST_FLAGS)
 
 soak: $(PROGRAM) $(BUILD)/tests/host $(FAULTS)
 	SOAK_ROUNDS=$(or $(ROUNDS),200) IONTRACE=$(PROGRAM) MPIEXEC='$(MPIEXEC)' \
@@ -204,7 +211,7 @@ clean:
 
 include scripts/lint.mk
 
-.PHONY: all demo demo-flash bench bench-gpu test test-gpu soak sanitize fuzz settings-page info clean FORCE
+.PHONY: all test-all demo demo-flash bench bench-gpu test test-gpu soak sanitize fuzz settings-page info clean FORCE
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)
 
 endif

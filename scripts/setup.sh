@@ -10,16 +10,16 @@ apt_packages=(
     libglib2.0-dev libjansson-dev libcfitsio-dev libplplot-dev plplot-driver-cairo libcairo2-dev
     fonts-dejavu-core libcmocka-dev python3-pytest python3-h5py python3-numpy python3-scipy
     python3-pil python3-astropy libdeflate-dev libzmq3-dev libmicrohttpd-dev gfortran g++
-    patchelf fontconfig libpng-dev
+    patchelf fontconfig libpng-dev python3-pytest-xdist
 )
 apt_linters=(clang-format clang-tidy libomp-dev flake8 mypy shellcheck)
-apt_browser=(chromium chromium-driver python3-selenium)
+apt_browser=(chromium chromium-driver python3-selenium iproute2)
 
 # zlib, expat and xorg-xorgproto are there for the pkg-config files of the others.
 conda_packages=(
     gcc pkg-config mpich 'hdf5=*=mpi_mpich_*' sundials glib jansson cfitsio plplot cairo zlib expat
     libmicrohttpd zeromq cmocka pytest h5py numpy scipy pillow astropy-base libdeflate gfortran
-    xorg-xorgproto gxx patchelf libpng
+    xorg-xorgproto gxx patchelf libpng pytest-xdist
 )
 
 fail() {

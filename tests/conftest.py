@@ -24,6 +24,19 @@ os.environ.update(
     OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe",
     OMPI_MCA_hwloc_base_binding_policy="none", PRTE_MCA_hwloc_default_binding_policy="none",
     OMPI_MCA_orte_execute_quiet="1", OMPI_MCA_odls_base_sigkill_timeout="0", OMPI_MCA_pml="ob1")
+# Tests run side by side, so a thread that spins would take another's core.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a module's costly fixture go to one worker, which makes it once."""
+    for item in items:
+        definitions = item._fixtureinfo.name2fixturedefs.values()
+        if any(each[-1].scope == "module" for each in definitions):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+        if "page" in item.fixturenames:
+            item.add_marker(pytest.mark.lengthy)
 
 
 def launch(*arguments, ranks=None, status=0, cwd=None, env=None, program=PROGRAM):

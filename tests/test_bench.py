@@ -9,6 +9,8 @@ import sys
 import pytest
 from conftest import MPIEXEC, PROGRAM, ROOT, TIMEOUT_S
 
+pytestmark = pytest.mark.lengthy
+
 
 def bench(part):
     """The printed rows, as (label, numbers)."""
