@@ -76,13 +76,18 @@ int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers)
 static int64_t end_of_block(const itr_schedule *schedule, int64_t tracers)
 {
     const itr_input_info *info = schedule->info;
+    int64_t longest = itr_schedule_block_length(schedule, tracers);
     for (int64_t length = 1;; length++) {
         int64_t end = schedule->next + length;
         if (end == info->snapshots || end - 1 == schedule->halt || is_frame(schedule, end - 1) ||
             itr_schedule_tests_triggers(schedule, end - 1))
             return end;
-        tracers = MAX(tracers, MAX(info->rows[end - 1], info->rows[end]));
-        if (length >= itr_schedule_block_length(schedule, tracers))
+        int64_t rows = MAX(info->rows[end - 1], info->rows[end]);
+        if (rows > tracers) {
+            tracers = rows;
+            longest = itr_schedule_block_length(schedule, tracers);
+        }
+        if (length >= longest)
             return end;
     }
 }

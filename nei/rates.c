@@ -1,6 +1,7 @@
 #include "nei/rates_table.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,6 +91,7 @@ itr_status itr_rates_set(itr_rates *rates, int z, const double *ionization,
     ITR_TRY(check_rates(rates->grid, z, "ionization", ionization, err));
     ITR_TRY(check_rates(rates->grid, z, "recombination", recombination, err));
     ITR_TRY(itr_rates_reserve(rates, z, err));
+    rates->builtin = false;
     int nodes = rates->grid.nodes;
     for (int node = 0; node < nodes; node++)
         for (int q = 0; q < z; q++) {
@@ -110,8 +112,22 @@ void itr_rates_get(const itr_rates *rates, int z, double *ionization, double *re
         }
 }
 
+static itr_rates *_Atomic spare;
+
+itr_rates *itr_rates_take_spare(void)
+{
+    return atomic_exchange(&spare, NULL);
+}
+
+bool itr_rates_are_builtin(const itr_rates *rates)
+{
+    return rates->builtin;
+}
+
 void itr_rates_free(itr_rates *rates)
 {
+    if (rates && rates->builtin)
+        rates = atomic_exchange(&spare, rates);
     for (int z = 1; rates && z <= ITR_MAX_Z; z++) {
         free(rates->logs[z]);
         free(rates->bands[z]);

@@ -22,6 +22,9 @@ extern const packed_rates itr_packed_builtin __attribute__((visibility("hidden")
 
 itr_status itr_rates_builtin(itr_rates **out, itr_error *err)
 {
+    *out = itr_rates_take_spare();
+    if (*out)
+        return ITR_OK;
     const packed_rates *packed = &itr_packed_builtin;
     itr_rate_grid grid = {packed->first_log_t, packed->last_log_t, packed->nodes};
     ITR_TRY(itr_rates_create(grid, packed->source, out, err));
@@ -36,6 +39,7 @@ itr_status itr_rates_builtin(itr_rates **out, itr_error *err)
             (*out)->logs[z][i] = *next++;
         itr_rates_find_bands(*out, z);
     }
+    (*out)->builtin = true;
     return ITR_OK;
 }
 

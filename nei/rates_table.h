@@ -14,6 +14,7 @@ struct itr_rates {
     /* Natural logarithms, [z][node][z ionization rates, z recombination rates]; NULL if absent. */
     double *logs[ITR_MAX_Z + 1];
     itr_charge_band *bands[ITR_MAX_Z + 1]; /* [z][node] */
+    bool builtin;
     char source[];
 };
 
@@ -22,5 +23,9 @@ itr_status itr_rates_reserve(itr_rates *rates, int z, itr_error *err);
 
 /** To be called once an element's logarithms are in place. */
 void itr_rates_find_bands(itr_rates *rates, int z);
+
+/** The built-in table that was freed last, or NULL. Unpacking it anew would take longer than
+ *  solving one tracer. */
+itr_rates *itr_rates_take_spare(void);
 
 #endif

@@ -4,6 +4,7 @@
 #define IONTRACE_RATES_H
 
 #include <iontrace/elements.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,6 +44,9 @@ void itr_rates_free(itr_rates *rates);
 itr_rate_grid itr_rates_grid(const itr_rates *rates);
 itr_element_set itr_rates_elements(const itr_rates *rates);
 const char *itr_rates_source(const itr_rates *rates);
+
+/** Whether the table came from itr_rates_builtin, and has not been changed. */
+bool itr_rates_are_builtin(const itr_rates *rates);
 
 /** A hash of the grid and of some elements' rates, which the table must have. */
 uint64_t itr_rates_digest(const itr_rates *rates, itr_element_set elements);

@@ -1,5 +1,6 @@
 #include "nei/fast/table.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,9 +121,16 @@ static float survey(const sampling *s, itr_table *table)
     return 0.008f * roughness; /* the peak of t (t^2 - 1/4) / 6 */
 }
 
+static void release(itr_table *table)
+{
+    free(table->coefficients);
+    free(table->first_ionization);
+    table->coefficients = table->first_ionization = NULL;
+}
+
 static bool build(sampling *s, itr_table *table, float *error)
 {
-    itr_table_free(table);
+    release(table);
     int nodes = s->cells + 1 + 2 * SPARE;
     table->node_scale = s->cells / (s->last - s->first);
     table->node_offset = SPARE - s->first * table->node_scale;
@@ -141,10 +149,38 @@ static bool build(sampling *s, itr_table *table, float *error)
     return allocated;
 }
 
+/* The table of the built-in rates that was freed last. A program that solves a few tracers at a
+ * time would otherwise spend most of its time on building it again. */
+static itr_table *_Atomic spare;
+
+static void replace_spare(itr_table *table)
+{
+    itr_table *replaced = atomic_exchange(&spare, table);
+    if (replaced)
+        release(replaced);
+    free(replaced);
+}
+
+static bool take_spare(itr_element_set elements, int lanes, double tolerance, itr_table *table)
+{
+    itr_table *taken = atomic_exchange(&spare, NULL);
+    if (!taken || taken->purpose.elements != elements || taken->purpose.lanes != lanes ||
+        taken->purpose.tolerance != tolerance) {
+        replace_spare(taken);
+        return false;
+    }
+    *table = *taken;
+    free(taken);
+    return true;
+}
+
 itr_status itr_table_build(const itr_rates *rates, itr_element_set elements,
                            const itr_layout *layout, double tolerance, itr_table *table,
                            itr_error *err)
 {
+    bool builtin = itr_rates_are_builtin(rates);
+    if (builtin && take_spare(elements, layout->lanes, tolerance, table))
+        return ITR_OK;
     itr_rate_grid grid = itr_rates_grid(rates);
     *table = (itr_table){.node_floats = 2 * (size_t)layout->rows * layout->lanes,
                          .first_x = grid.first_log_t - log10f(ITR_X_ZERO_K),
@@ -159,8 +195,11 @@ itr_status itr_table_build(const itr_rates *rates, itr_element_set elements,
     for (int refinements = 0; refinements <= MAX_REFINEMENTS; refinements++, s.cells *= 2) {
         if (!build(&s, table, &error))
             return itr_fail(err, "no memory for the solver's rate table");
-        if (error <= 0.4 * tolerance)
-            return ITR_OK;
+        if (!(error <= 0.4 * tolerance))
+            continue;
+        if (builtin)
+            table->purpose = (itr_table_purpose){elements, layout->lanes, tolerance};
+        return ITR_OK;
     }
     return itr_fail(err,
                     "the rates change too abruptly with temperature for the fast solver, which "
@@ -170,7 +209,12 @@ itr_status itr_table_build(const itr_rates *rates, itr_element_set elements,
 
 void itr_table_free(itr_table *table)
 {
-    free(table->coefficients);
-    free(table->first_ionization);
-    table->coefficients = table->first_ionization = NULL;
+    itr_table *kept = table->purpose.lanes ? malloc(sizeof *kept) : NULL;
+    if (kept) {
+        *kept = *table;
+        replace_spare(kept);
+    } else {
+        release(table);
+    }
+    *table = (itr_table){0};
 }

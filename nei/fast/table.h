@@ -14,6 +14,12 @@ static const float ITR_X_ZERO_K = 1e4f;
 static const float ITR_LEAST_TABLE_AGE = 1e-11f;
 
 typedef struct {
+    itr_element_set elements;
+    int lanes;
+    double tolerance;
+} itr_table_purpose;
+
+typedef struct {
     float *coefficients; /* [node][row][along the lane, against it][lane] */
     size_t node_floats;
     float node_scale, node_offset, last_place;
@@ -24,6 +30,8 @@ typedef struct {
 
     /* [node]: cm^3/s of the slowest neutral atom; 0 if any stays neutral */
     float *first_ionization;
+
+    itr_table_purpose purpose; /* zeros unless it is whole, and of the built-in rates */
 } itr_table;
 
 /** Rates are steepest near 1e4 K, so nodes are uniform in this function of x. */

@@ -34,12 +34,14 @@ static double bytes_read_so_far(void)
 
 void itr_meter_begin_reading(itr_meter *meter)
 {
-    meter->bytes_read -= bytes_read_so_far();
+    if (!meter->reads_memory)
+        meter->bytes_read -= bytes_read_so_far();
 }
 
 void itr_meter_end_reading(itr_meter *meter)
 {
-    meter->bytes_read += bytes_read_so_far();
+    if (!meter->reads_memory)
+        meter->bytes_read += bytes_read_so_far();
 }
 
 void itr_meter_count_file(itr_meter *meter, const char *path)

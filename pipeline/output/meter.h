@@ -6,12 +6,14 @@
 #include "core/team.h"
 
 #include <iontrace/report.h>
+#include <stdbool.h>
 
 typedef struct {
     double started, lap_started; /* s */
     double seconds[ITR_STAGES];
     double bytes_read, bytes_scattered, bytes_sent;
     double bytes_written; /* by all ranks, on the first */
+    bool reads_memory;    /* and no file, so the kernel need not be asked for its count of bytes */
 } itr_meter;
 
 /** The number after a label in one of the files of proc(5), or 0. */

@@ -291,6 +291,7 @@ static itr_status perform(run *job, itr_error *err)
     double stop_after_s = job->request->stop_after_s;
     job->stop =
         (itr_stop){job->request->cancel, stop_after_s > 0 ? itr_clock_s() + stop_after_s : 0};
+    job->meter.reads_memory = job->request->arrays;
     itr_meter_begin_reading(&job->meter);
     ITR_TRY(prepare(job, err));
     itr_meter_end_reading(&job->meter);

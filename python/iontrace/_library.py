@@ -81,8 +81,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 def _load() -> ctypes.CDLL:
     here = Path(__file__).parent
-    # UCX, which some MPIs bring along, would take over signals as it is loaded.
-    unset = {"UCX_ERROR_SIGNALS": "", "UCX_DEBUG_SIGNO": "0"}
+    # UCX, which some MPIs bring along, would take over signals and mmap as it is loaded.
+    unset = {"UCX_ERROR_SIGNALS": "", "UCX_DEBUG_SIGNO": "0", "UCX_MEM_EVENTS": "n"}
     unset = {name: value for name, value in unset.items() if name not in os.environ}
     os.environ.update(unset)
     try:
