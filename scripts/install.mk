@@ -1,6 +1,8 @@
 # `make install`, `make dist` and `make bundle`.
 
 PREFIX ?= /usr/local
+# Empty to leave the Python package out.
+PYTHON_FOLDER ?= $(shell $(PYTHON) scripts/python_folder.py '$(PREFIX)')
 VERSION := $(shell grep ITR_VERSION include/iontrace/version.h | cut -sd\" -f2)
 MANUAL := $(BUILD)/share/iontrace.1
 FORTRAN_LIBRARY := $(BUILD)/lib/libiontrace-fortran.a
@@ -33,9 +35,11 @@ $(MANUAL): $(PROGRAM) scripts/manual.sh
 	$(call step,write   $@) scripts/manual.sh $(PROGRAM) > $@
 
 INSTALLED_LIBRARIES := iontrace iontrace-plugin $(if $(MPIFC),iontrace-fortran)
-INSTALLED := $(PROGRAM) $(MANUAL) $(INSTALLED_LIBRARIES:%=$(BUILD)/lib/lib%.a)
+INSTALLED := $(PROGRAM) $(MANUAL) $(INSTALLED_LIBRARIES:%=$(BUILD)/lib/lib%.a) python
 into = '$(DESTDIR)$(PREFIX)/$1'
 put = install -D -m 644 -t $(call into,$1) $2
+put_package = install -D -m 644 -t $1 $(PACKAGE_FILES) && \
+    ln -sfr $(call into,lib/$(SONAME)) $1/libiontrace.so
 make_bundle = PKG_CONFIG='$(PKG_CONFIG)' PATH='$(ENV:%=%/bin:)'"$$PATH" \
     scripts/bundle.sh $(PROGRAM) '$(or $(ENV:%=%/bin/mpiexec),$(MPIEXEC))' $1
 
@@ -51,6 +55,9 @@ else
 endif
 	$(call put,include/iontrace,include/iontrace/*.h flash_plugin/iontrace.F90)
 	$(call put,lib,$(filter %.a,$^))
+	install $(SHARED_LIBRARY) $(call into,lib)
+	ln -sf $(SONAME) $(call into,lib/libiontrace.so)
+	$(if $(PYTHON_FOLDER),$(call put_package,'$(DESTDIR)$(PYTHON_FOLDER)/iontrace'))
 	$(if $(MPIFC),$(call put,lib/iontrace,$(BUILD)/obj/flash_plugin/iontrace.mod))
 	@umask 022; $(foreach name,$(INSTALLED_LIBRARIES), \
 	    $(call pkg_config_file,$(name),$(PREFIX)/include,$(PREFIX)/lib) \
@@ -61,7 +68,7 @@ endif
 	sed -i '/^IONTRACE_BUILD ?=/c IONTRACE_BUILD ?= $(PREFIX)' \
 	    $(call into,share/iontrace/Iontrace/IontraceMain/Makefile)
 	$(call put,share/iontrace/configs,configs/*)
-	$(call put,share/iontrace/examples,examples/reducer/*.c examples/solver/*.c)
+	$(call put,share/iontrace/examples,examples/reducer/*.c examples/solver/*.c examples/library/*.c)
 	$(call put,share/doc/iontrace,README.md CHANGELOG.md LICENSE)
 	$(call put,share/doc/iontrace/docs,docs/*.md)
 	$(call put,share/doc/iontrace/docs/images,docs/images/*)

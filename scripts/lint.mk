@@ -1,6 +1,6 @@
 # `make lint` and `make format`, on every source or on FILES="a.c b.py".
 
-SOURCE_FOLDERS := include $(LIBRARY_FOLDERS) cli python dashboard flash_plugin bench data examples scripts tests
+SOURCE_FOLDERS := include $(LIBRARY_FOLDERS) cli python dashboard flash_plugin bench data examples packaging scripts tests
 FILES ?= $(foreach suffix,c h cu cpp py sh,$(call files,$(suffix),$(SOURCE_FOLDERS))) .ci/run
 C_FILES := $(filter %.c %.h %.cu %.cpp,$(FILES))
 PYTHON_FILES := $(filter %.py,$(FILES))

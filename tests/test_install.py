@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -58,6 +59,46 @@ def test_solver_example_agrees_with_cvode(iontrace, write_histories, tmp_path):
     with h5py.File(tmp_path / "result/final.h5") as result:
         # The tolerance of each fraction, times the few ions that share the iron.
         assert charge[3] == pytest.approx(result["mean_charge/Fe"][0], abs=2e-3)
+
+
+@pytest.mark.parametrize("link", [flags("iontrace"), (
+    f"{PREFIX}/lib/libiontrace.a -Wl,--as-needed {flags('--static iontrace')}")],
+    ids=["shared", "static"])
+def test_library_example_gives_the_commands_bits(iontrace, write_histories, link, tmp_path):
+    shell(f"{{CC}} {{CFLAGS}} {EXAMPLES}/shocks.c {link} -o shocks", tmp_path)
+    printed = shell("./shocks", tmp_path)
+    write_histories(tmp_path / "shocks.h5", time=np.array([0, 100, 101, 1000]) * 31557600.0,
+                    temperature=[[1e4, 1e4]] * 2 + [[5e6, 4e7]] * 2,
+                    electron_density=[[1, 1]] * 2 + [[4, 4]] * 2, mass=[1, 1])
+    iontrace("run", "shocks.h5", "--out", "result", "--elements", "O,Si,Fe",
+             "--set", "input.mass_unit=Msun", cwd=tmp_path)
+    with h5py.File(tmp_path / "result/final.h5") as result:
+        assert np.array_equal(np.float32(re.findall(r"lost (\S+)", printed)),
+                              result["mean_charge/Fe"])
+    iontrace("spectrum", "result", "--band", "1.7:2.1", "--out", "light.txt", cwd=tmp_path)
+    assert float(re.findall(r"give (\S+) photons/s", printed)[0]) == pytest.approx(
+        np.loadtxt(tmp_path / "light.txt")[:, 1].mean() * 0.4, rel=1e-5)  # as printed
+
+
+def test_shared_library_exports_what_the_headers_declare_and_no_more(tmp_path):
+    exported = set(shell(f"nm -D --defined-only -j {PREFIX}/lib/libiontrace.so", tmp_path).split())
+    headers = "".join(path.read_text() for path in (PREFIX / "include/iontrace").glob("*.h")
+                      if path.name != "plugin.h")
+    code = re.sub(r"(?s)/\*.*?\*/", "", headers)
+    inline = set(re.findall(r"(?:static inline [^;{]*?|#define )\b(itr_\w+)\(", code))
+    assert exported == set(re.findall(r"\b(itr_\w+)\(", code)) - inline
+    assert not re.search(r"glib|hdf5|\bG[A-Z][a-z]|\bhid_t", code)
+
+
+@pytest.mark.skipif("sanitize" in os.environ.get("CFLAGS", ""), reason="Python is not sanitized")
+def test_python_package_runs_the_main_job(tmp_path):
+    folder, = PREFIX.glob("lib/python*/*-packages")
+    job = (f"import iontrace; iontrace.run('{ROOT}/examples/sedov/flash', elements='Fe')"
+           ".map(pixels=100).write('fe.png'); print(iontrace.__file__)")
+    imported = shell(f'PYTHONPATH={folder} {sys.executable} -c "{job}"', tmp_path)
+    assert imported.startswith(str(folder))
+    assert (tmp_path / "fe.png").read_bytes().startswith(b"\x89PNG")
+    assert (folder / "iontrace/libiontrace.so").resolve().is_relative_to(PREFIX.resolve())
 
 
 @pytest.mark.parametrize("build, arguments", [

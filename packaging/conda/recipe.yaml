@@ -10,7 +10,7 @@ build:
   number: 0
   script:
     - make -j"$CPU_COUNT" install PREFIX="$PREFIX" SUNDIALS_ROOT="$PREFIX" NVCC=
-      MPIFC="MPICH_FC=$FC mpifort"
+      MPIFC="MPICH_FC=$FC mpifort" PYTHON="$PYTHON"
 
 requirements:
   build:
@@ -32,10 +32,14 @@ requirements:
     - zeromq
     - libdeflate
     - libgomp
+    - python
     # For the pkg-config files of the others.
     - zlib
     - expat
     - xorg-xorgproto
+  run:
+    - python
+    - numpy >=1.22
   ignore_run_exports:
     from_package: [zlib, expat]
 
@@ -46,6 +50,8 @@ tests:
     script:
       - mpiexec -n 2 iontrace run examples/sedov/flash --out result
       - iontrace map result --quantity di/Fe --out fe.png
+      - python -c "import iontrace; iontrace.run('examples/sedov/flash').map().write('same.png')"
+      - cmp fe.png same.png
 
 about:
   summary: Non-equilibrium ionization along the tracer particles of a hydro simulation

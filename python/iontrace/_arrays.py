@@ -39,7 +39,7 @@ def take(value: Any, name: str) -> Given:
         raise UsageError(f"{name} has {values.ndim} dimensions, and the most is 3")
     if isinstance(mask, (np.ndarray, np.bool_)) and mask.any():
         values = np.where(mask, np.nan, values)
-    if values.dtype.kind == "u" and values.max(initial=0) > np.iinfo(np.int64).max:
+    if values.dtype.kind == "u" and int(values.max(initial=0)) > np.iinfo(np.int64).max:
         raise UsageError(f"{name} has a number that is too large for a signed 64-bit integer")
     wanted = TYPES[2 if values.dtype.kind != "f" else 0 if values.itemsize <= 4 else 1]
     return Given(np.require(values, wanted, "A"), unit or None)

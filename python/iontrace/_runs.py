@@ -73,13 +73,16 @@ def _shaped(time: ArrayLike, histories: Mapping[str, ArrayLike | None],
     """The arrays in the shapes of a histories file."""
     everything: dict[str, ArrayLike | None] = {"time": time, **histories, **constants, **vectors}
     arrays = {name: take(value, name) for name, value in everything.items() if value is not None}
-    for name in arrays.keys() & histories:
-        if arrays[name].values.ndim < 2:
-            arrays[name] = arrays[name]._replace(values=arrays[name].values.reshape(-1, 1))
     samples = arrays["time"].values.size
-    tracers = max(arrays[name].values.shape[1] for name in arrays.keys() & histories)
+    tracers = max((each.values.shape[1] for name, each in arrays.items()
+                   if name in histories and each.values.ndim > 1), default=1)
     for name, given in arrays.items():
         if name in histories:
+            if given.values.ndim == 1 and (tracers == 1 or len(given.values) != tracers):
+                given = given._replace(values=given.values[:, np.newaxis])
+            elif given.values.ndim == 1 and samples == tracers:
+                raise UsageError(f"{name} may run along the {samples} samples or the tracers; "
+                                 f"give it the shape ({samples}, 1) or (1, {tracers})")
             arrays[name] = _spread(given, (samples, tracers))
         elif name in constants:
             arrays[name] = _spread(given, (tracers,))
@@ -103,7 +106,7 @@ def solve(time: ArrayLike, temperature: ArrayLike, density: ArrayLike | None = N
     For S samples of N tracers, `time` has the shape (S,). `temperature`, and `density` or
     `electron_density`, have the shape (S, N), as do `electron_temperature` and any further
     `columns` for your own reducers. Each may instead have the shape (S,) if all tracers share it or
-    there is only one, (1, N) if it is constant in time, or be a single number.
+    there is only one, (N,) if it is constant in time, or be a single number.
 
     `mass`, `tag` and each of the `mass_fractions`, such as {"O": 0.4, "Fe": 0.6}, have the shape
     (N,). `position` and `velocity` have the shape (S, N, D), or (N, D) if they are constant.
@@ -113,8 +116,9 @@ def solve(time: ArrayLike, temperature: ArrayLike, density: ArrayLike | None = N
     """
     arrays = _shaped(
         time,
-        {**(columns or {}), "temperature": temperature, "density": density,
-         "electron_density": electron_density, "electron_temperature": electron_temperature},
+        {"temperature": temperature, "density": density,
+         "electron_density": electron_density, "electron_temperature": electron_temperature,
+         **(columns or {})},
         {"mass": mass, "tag": tag,
          **{f"mass_fractions/{name}": each for name, each in (mass_fractions or {}).items()}},
         {"position": position, "velocity": velocity})
