@@ -1,5 +1,6 @@
 #include "mapper/stream/hosts.h"
 
+#include "io/reader.h"
 #include "mapper/parcel.h"
 
 #include <iontrace/version.h>
@@ -63,12 +64,32 @@ static void refuse(itr_hosts *hosts, GBytes *name, const char *reason)
     itr_listener_socket_reply(hosts->socket, name, reply);
 }
 
+static bool is_within(int64_t value, int64_t least, int64_t most)
+{
+    return value >= least && value <= most;
+}
+
+/* The counts in it size arrays, and its names are used as strings. */
+static bool is_sound(const itr_hello *hello)
+{
+    const itr_fields *fields = &hello->fields;
+    bool sound = is_within(hello->note.snapshots, 0, ITR_MOST_SNAPSHOTS) && hello->ranks > 0 &&
+                 is_within(fields->kept, 0, ITR_MAX_KEPT) &&
+                 is_within(fields->position_axes, 0, 3) && is_within(fields->velocity_axes, 0, 3) &&
+                 is_within(fields->origin_axes, 0, 3) &&
+                 memchr(hello->geometry.name, '\0', sizeof hello->geometry.name);
+    for (int k = 0; k < ITR_MAX_KEPT; k++)
+        sound = sound && memchr(fields->kept_name[k], '\0', ITR_KEPT_NAME_BYTES);
+    return sound;
+}
+
 static void greet(itr_hosts *hosts, GBytes *name, GBytes *message)
 {
     size_t size;
     const itr_hello *hello = g_bytes_get_data(message, &size);
     if (size != sizeof *hello || hello->note.version != ITR_STREAM_VERSION ||
-        strncmp(hello->program_version, ITR_VERSION, sizeof hello->program_version) != 0) {
+        strncmp(hello->program_version, ITR_VERSION, sizeof hello->program_version) != 0 ||
+        !is_sound(hello)) {
         refuse(hosts, name, "the plugin must be that of iontrace " ITR_VERSION);
         return;
     }
@@ -96,6 +117,14 @@ static void find_whole(itr_hosts *hosts)
         hosts->heard.whole = MIN(hosts->heard.whole, sender->whole);
 }
 
+static bool has_histories(const itr_block *block, const itr_columns *columns)
+{
+    for (const itr_column *each = columns->column; each < columns->column + columns->count; each++)
+        if (each->kind == ITR_HISTORY_COLUMN && !itr_column_get(each, block))
+            return false;
+    return block->history[ITR_TEMPERATURE];
+}
+
 /* The number of rows in a message of samples, or -1 if it is not well formed. */
 static int64_t count_rows(const itr_hosts *hosts, GBytes *message, int64_t snapshot)
 {
@@ -108,7 +137,7 @@ static int64_t count_rows(const itr_hosts *hosts, GBytes *message, int64_t snaps
         if (parcel->snapshots != 1 || parcel->first_snapshot != snapshot || parcel->tracers > size)
             return -1;
         itr_block block = itr_parcel_open(parcel, &hosts->columns);
-        if (!block.history[ITR_TEMPERATURE] ||
+        if (!has_histories(&block, &hosts->columns) ||
             parcel->bytes != itr_parcel_bytes(&block, &hosts->columns, block.tracers))
             return -1;
         rows += (int64_t)parcel->tracers;
@@ -163,17 +192,22 @@ static bool take_note(itr_hosts *hosts, peer *sender, GBytes *message)
     }
 }
 
+void itr_hosts_take(itr_hosts *hosts, GBytes *name, GBytes *message)
+{
+    peer *sender = g_hash_table_lookup(hosts->peers, name);
+    const itr_note *note = g_bytes_get_data(message, NULL);
+    bool readable = g_bytes_get_size(message) >= sizeof *note;
+    if (sender)
+        hosts->heard.malformed |= !readable || !take_note(hosts, sender, message);
+    else if (readable && note->kind == ITR_HELLO)
+        greet(hosts, name, message);
+}
+
 void itr_hosts_listen(itr_hosts *hosts, int wait_ms)
 {
     for (GBytes *name, *message;
          itr_listener_socket_receive(hosts->socket, wait_ms, &name, &message); wait_ms = 0) {
-        peer *sender = g_hash_table_lookup(hosts->peers, name);
-        const itr_note *note = g_bytes_get_data(message, NULL);
-        bool readable = g_bytes_get_size(message) >= sizeof *note;
-        if (sender)
-            hosts->heard.malformed |= !readable || !take_note(hosts, sender, message);
-        else if (readable && note->kind == ITR_HELLO)
-            greet(hosts, name, message);
+        itr_hosts_take(hosts, name, message);
         g_bytes_unref(name);
         g_bytes_unref(message);
     }

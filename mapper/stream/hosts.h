@@ -22,6 +22,9 @@ typedef struct itr_hosts itr_hosts;
 itr_hosts *itr_hosts_create(itr_listener_socket *socket, itr_team team);
 void itr_hosts_free(itr_hosts *hosts);
 
+/** Take in one aligned message from the connection of that name. */
+void itr_hosts_take(itr_hosts *hosts, GBytes *name, GBytes *message);
+
 /** Take in the messages that have come, and wait up to `wait_ms` for one if none has. */
 void itr_hosts_listen(itr_hosts *hosts, int wait_ms);
 
