@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/launcher.h"
 #include "cli/ranks.h"
 #include "core/region.h"
 
@@ -50,7 +51,7 @@ static void print_help(void)
 
 static itr_status answer_without_command(const char *word, itr_error *err)
 {
-    if (itr_ranks_launched() > 0) /* the first rank answers for all */
+    if (itr_launcher_repeats_command())
         return ITR_OK;
     if (!*word)
         return itr_misuse(err, "no command given; see \"iontrace --help\"");

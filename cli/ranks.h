@@ -7,8 +7,9 @@
 
 #include <stdbool.h>
 
-/** Start MPI, for the calling thread alone, give all its ranks, and parse the command line on each.
- *  They agree on the outcome, since a config file may be readable on some nodes only. */
+/** Start MPI, for the calling thread alone, and parse the command line on each rank. They agree on
+ *  the outcome, since a config file may be readable on some nodes only. The team is the ranks that
+ *  were given the same job. */
 itr_status itr_ranks_start(const itr_usage *usage, int argc, char **argv, itr_team *team,
                            itr_arguments *arguments, itr_error *err);
 
@@ -16,18 +17,15 @@ itr_status itr_ranks_start(const itr_usage *usage, int argc, char **argv, itr_te
 itr_status itr_ranks_start_run(itr_usage usage, int argc, char **argv, itr_team *team,
                                itr_arguments *arguments, itr_error *err);
 
-/** Parse the command line without MPI. Under a launcher the first rank works for all, so the
- *  others' arguments count as answered. */
+/** Parse the command line without MPI. The arguments count as answered if a launcher has given
+ *  the first rank the same. */
 itr_status itr_ranks_start_alone(const itr_usage *usage, int argc, char **argv,
                                  itr_arguments *arguments, itr_error *err);
 
 /** End MPI if it was started. */
 void itr_ranks_finish(void);
 
-/** Whether this process prints: it is the first rank, or has not started MPI. */
+/** Whether this process prints: it is the first rank of its job, or has not started MPI. */
 bool itr_ranks_speaker(void);
-
-/** The rank that mpiexec or srun gave this process, known without starting MPI, or -1. */
-int itr_ranks_launched(void);
 
 #endif

@@ -107,9 +107,17 @@ GPtrArray *itr_directory_list(const char *folder, const char *pattern)
     return names;
 }
 
+static int drafting_task;
+
+void itr_files_draft_as_task(int task)
+{
+    drafting_task = task;
+}
+
 char *itr_file_draft(const char *path)
 {
-    return g_strconcat(path, ".partial", NULL);
+    return drafting_task ? g_strdup_printf("%s.%d.partial", path, drafting_task)
+                         : g_strconcat(path, ".partial", NULL);
 }
 
 void itr_file_discard(const char *path)

@@ -50,6 +50,10 @@ char *itr_file_draft(const char *path);
  *  Every rank that wrote to a draft must do so before one of them commits it. */
 bool itr_file_flush(const char *path);
 
+/** From now on, give this process's drafts names of their own. Several tasks of a launcher may then
+ *  write one file at once, and it is whole whichever comes last. */
+void itr_files_draft_as_task(int task);
+
 /** Give the closed draft of `path` its final name. On failure the draft is removed. */
 itr_status itr_file_commit(const char *path, itr_error *err);
 
