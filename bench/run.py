@@ -24,6 +24,7 @@ from gadget import gadget
 from launch import Launcher, Timing, call, children_cpu_s, time_call
 from part import Bench, print_heading, print_row
 from plan import plan
+from python import python
 from remnant import MODES, time_remnant
 from scale import scale
 from spectra import error_of_sum, remnant_fields, write_every_ion, write_remnant
@@ -367,7 +368,7 @@ PARTS = {part.__name__: part
          for part in (solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
                       scale, stages, plan,
                       projections, remnant, burning, plugin, store, insitu, continuum, spectrum,
-                      dashboard, commands)}
+                      dashboard, commands, python)}
 
 
 def parse_options() -> argparse.Namespace:

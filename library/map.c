@@ -1,4 +1,5 @@
 #include "analysis/map/map.h"
+#include "analysis/map/distribution.h"
 #include "library/product.h"
 
 #include <iontrace/map.h>
@@ -54,6 +55,25 @@ itr_status itr_result_map(const itr_result *result, const itr_settings *options,
     g_autoptr(itr_product) product = itr_product_create(&IMAGE);
     ITR_TRY(itr_map_make(result, &request, product->made, NULL, err));
     show_image(product);
+    *out = g_steal_pointer(&product);
+    return ITR_OK;
+}
+
+itr_settings *itr_distribution_options_create(void)
+{
+    return itr_options_create(itr_distribution_options);
+}
+
+itr_status itr_result_distribution(const itr_result *result, const itr_settings *options,
+                                   itr_product **out, itr_error *err)
+{
+    *out = NULL;
+    g_autoptr(itr_product) product = itr_product_create(&IMAGE);
+    g_autofree char *remark = NULL;
+    ITR_TRY(itr_distribution_of_options(result, options, product->made, &remark, err));
+    show_image(product);
+    if (remark)
+        itr_product_note(product, remark);
     *out = g_steal_pointer(&product);
     return ITR_OK;
 }

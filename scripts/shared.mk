@@ -7,7 +7,7 @@ PACKAGE := $(BUILD)/python/iontrace
 PACKAGE_FILES := $(patsubst %,$(BUILD)/%,$(wildcard python/iontrace/*.py) python/iontrace/py.typed) \
     $(PACKAGE)/reducer-calls.so
 
-all: python
+all bench test: python
 python: $(PACKAGE_FILES) $(PACKAGE)/libiontrace.so $(BUILD)/lib/libiontrace.so
 
 # It exports the functions that the public headers declare, and nothing else.

@@ -210,6 +210,15 @@ def test_maps_are_the_commands(iontrace, sedov, tmp_path):
         result.map(projct=60)
 
 
+def test_a_distribution_puts_each_tracer_in_its_bin():
+    result = itr.solve(**shocked())
+    made = result.distribution("mass", over="electron_temperature", dex=0.5)
+    expected, _ = np.histogram(np.log10(result["electron_temperature"]), made.x_edges,
+                               weights=result["mass"])
+    np.testing.assert_allclose(made.data, expected, atol=1e-12 * expected.max())
+    assert made.unit == "g" and made.data.sum() == pytest.approx(result["mass"].sum())
+
+
 def test_spectra_are_the_commands(iontrace, sedov, tmp_path):
     iontrace("spectrum", sedov, "--band", "0.5:7", "--bins", 300, "--log-bins",
              "--out", tmp_path / "command.txt")
@@ -235,7 +244,7 @@ def test_other_quantities_are_computed_when_asked_for():
 
 
 def test_every_option_of_the_commands_is_known(iontrace):
-    for kind in "map", "spectrum":
+    for kind in "map", "distribution", "spectrum":
         typed = set(re.findall(r"^  --([\w-]+)", iontrace(kind, "--help").stdout, re.M))
         assert {name.replace("_", "-") for name in itr.options(kind)} == typed - {
             "out", "force", "frames"}

@@ -17,4 +17,10 @@ typedef struct {
 itr_status itr_distribution_make(const itr_result *result, const itr_distribution_request *request,
                                  itr_image *image, double *left_out, itr_error *err);
 
+extern const itr_setting itr_distribution_options[];
+
+/** The same from those options. If anything is left out, *remark says so; free it with g_free. */
+itr_status itr_distribution_of_options(const itr_result *result, const itr_settings *options,
+                                       itr_image *image, char **remark, itr_error *err);
+
 #endif

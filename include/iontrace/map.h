@@ -16,6 +16,11 @@ itr_settings *itr_map_options_create(void);
 itr_status itr_result_map(const itr_result *result, const itr_settings *options, itr_product **out,
                           itr_error *err);
 
+/** The same for `iontrace distribution`. Its x and y are the logarithms of two quantities. */
+itr_settings *itr_distribution_options_create(void);
+itr_status itr_result_distribution(const itr_result *result, const itr_settings *options,
+                                   itr_product **out, itr_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -66,7 +66,7 @@ class Product(NamedArrays):
 
 
 class Map(Product):
-    """A map, or a radial profile, which has no y.
+    """A map or a distribution. A radial profile, and a distribution over one quantity, have no y.
 
     `data[j, i]` is at `x[i]` and `y[j]`, and is NaN where there is no gas. Lengths are in cm.
     """

@@ -76,6 +76,11 @@ class Result(NamedArrays):
         return self._make(Map, lib.itr_result_map,
                           _settings.product_options("map", {"quantity": quantity, **options}))
 
+    def distribution(self, quantity: str | None = None, **options: object) -> Map:
+        """An amount in bins of log temperature and log age, as `iontrace distribution` gives it."""
+        chosen = _settings.product_options("distribution", {"quantity": quantity, **options})
+        return self._make(Map, lib.itr_result_distribution, chosen)
+
     def spectrum(self, **options: object) -> Spectrum:
         """A spectrum, with the options of `iontrace spectrum`, which options("spectrum") lists."""
         return self._make(Spectrum, lib.itr_result_spectrum,

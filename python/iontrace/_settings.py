@@ -43,8 +43,8 @@ def declared(settings: Handle) -> Iterator[CSetting]:
         yield found.contents
 
 
-def options(kind: Literal["run", "map", "spectrum"] = "run") -> dict[str, str]:
-    """What each setting of a run, or each option of a map or a spectrum, means, and its default."""
+def options(kind: Literal["run", "map", "distribution", "spectrum"] = "run") -> dict[str, str]:
+    """The meaning and default of each setting of a run, or of each option of a result's method."""
     settings = defaults(kind)
     return {decode(each.key).removeprefix("" if kind == "run" else f"{kind}."):
             f"{decode(each.help)} Default: {decode(each.fallback) or 'none'}."
