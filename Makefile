@@ -82,7 +82,11 @@ $(BUILD)/toolchain: FORCE
 $(BUILD)/obj/%.o: %.c $(BUILD)/toolchain
 	$(call step,compile $<) $(CC) $(SOURCE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/dashboard/page.o: $(wildcard dashboard/page/*)
+$(DYGRAPHS):
+	$(error not found: $@. Run "make setup", or see docs/install.md)
+
+FLAGS_dashboard/page.c := -DDYGRAPHS='"$(DYGRAPHS)"'
+$(BUILD)/obj/dashboard/page.o: $(wildcard dashboard/page/*) $(DYGRAPHS)
 $(BUILD)/obj/nei/rates_builtin.o: data/rates.bin
 $(BUILD)/obj/atomic/emission_table.o: data/emission.bin
 $(BUILD)/obj/reducers/burn/rates.o: data/nuclear.bin

@@ -13,6 +13,7 @@ H5PCC ?= $(ENV)/bin/h5pcc
 PKG_CONFIG ?= $(ENV)/bin/pkg-config.bin
 PYTHON ?= $(ENV)/bin/python
 SUNDIALS_ROOT ?= $(ENV)
+DYGRAPHS ?= $(ENV)/share/node_modules/dygraphs/dist/dygraph.min.js
 endif
 
 PKG_CONFIG ?= pkg-config
@@ -58,6 +59,9 @@ SUNDIALS_MAJOR := $(shell echo SUNDIALS_VERSION_MAJOR | $(CC) $(CPPFLAGS) $(SUND
 SUNDIALS_LIBS ?= $(foreach folder,$(SUNDIALS_FOLDERS),-L$(folder) -Wl,-rpath,$(folder)) \
     -lsundials_cvode $(if $(filter-out 6,$(SUNDIALS_MAJOR)),-lsundials_core)
 
+# The dashboard's charts. The file is built into the program.
+DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
+
 PLUGIN_PACKAGES := glib-2.0 libdeflate libzmq
 PACKAGES := $(PLUGIN_PACKAGES) jansson cfitsio plplot cairo libpng libmicrohttpd
 LIBRARY_CFLAGS := $(MPI_CFLAGS) $(HDF5_CFLAGS) $(call package,--cflags,$(PACKAGES))
@@ -67,4 +71,4 @@ MISSING = $(strip $(if $(call program,$(MPICC)),,$(MPICC)) $(if $(HDF5_LIBS),,HD
     $(if $(SUNDIALS_MAJOR),,SUNDIALS) \
     $(foreach name,$(PACKAGES),$(shell $(PKG_CONFIG) --cflags $(name) >/dev/null || echo $(name))))
 REPORTED := CC CFLAGS MPICC MPIEXEC MPI_CFLAGS MPI_LIBS HDF5_CFLAGS HDF5_LIBS SUNDIALS_MAJOR \
-    SUNDIALS_CFLAGS SUNDIALS_LIBS PKG_CONFIG PYTHON MISSING
+    SUNDIALS_CFLAGS SUNDIALS_LIBS PKG_CONFIG PYTHON DYGRAPHS MISSING

@@ -10,16 +10,17 @@ apt_packages=(
     libglib2.0-dev libjansson-dev libcfitsio-dev libplplot-dev plplot-driver-cairo libcairo2-dev
     fonts-dejavu-core libcmocka-dev python3-pytest python3-h5py python3-numpy python3-scipy
     python3-pil python3-astropy libdeflate-dev libzmq3-dev libmicrohttpd-dev gfortran g++
-    patchelf fontconfig libpng-dev python3-pytest-xdist
+    patchelf fontconfig libpng-dev libjs-dygraphs python3-pytest-xdist
 )
 apt_linters=(clang-format clang-tidy libomp-dev flake8 mypy shellcheck)
 apt_browser=(chromium chromium-driver python3-selenium iproute2)
 
-# zlib, expat and xorg-xorgproto are there for the pkg-config files of the others.
+# zlib, expat and xorg-xorgproto are there for the pkg-config files of the others, and nodejs to
+# fetch dygraphs, which conda-forge lacks.
 conda_packages=(
     gcc pkg-config mpich 'hdf5=*=mpi_mpich_*' sundials glib jansson cfitsio plplot cairo zlib expat
     libmicrohttpd zeromq cmocka pytest h5py numpy scipy pillow astropy-base libdeflate gfortran
-    xorg-xorgproto gxx patchelf libpng pytest-xdist
+    xorg-xorgproto gxx patchelf libpng nodejs pytest-xdist
 )
 
 fail() {
@@ -71,6 +72,7 @@ install_from_conda() {
     # UCX, under MPICH, would pause every start for 0.4 s to hook into memory allocation.
     local ucx=.env/etc/ucx/ucx.conf no_hooks=UCX_MEM_EVENTS=n
     [[ ! -f $ucx ]] || grep -qx $no_hooks $ucx || sed -i "1i $no_hooks" $ucx
+    PATH=$PWD/.env/bin:$PATH npm install --prefix .env/share --no-save --ignore-scripts dygraphs@2.2.1
     echo "${conda_packages[*]}" >.env/complete
 }
 

@@ -9,14 +9,17 @@ source:
 build:
   number: 0
   script:
+    - npm install --prefix fetched --no-save --ignore-scripts dygraphs@2.2.1
     - make -j"$CPU_COUNT" install PREFIX="$PREFIX" SUNDIALS_ROOT="$PREFIX" NVCC=
       MPIFC="MPICH_FC=$FC mpifort" PYTHON="$PYTHON"
+      DYGRAPHS=fetched/node_modules/dygraphs/dist/dygraph.min.js
 
 requirements:
   build:
     - ${{ compiler('c') }}
     - ${{ compiler('fortran') }}
     - make
+    - nodejs
     - pkg-config
   host:
     - mpich
