@@ -1,6 +1,6 @@
 /* Times nei/ alone on the cores, a GPU and both, from histories in host memory, and fails unless
  * each agrees with a reference. It needs no MPI, HDF5 or GLib. docs/gpu.md says how to run it. */
-#include "nei/backend.h"
+#include "nei/reference/reference.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -13,7 +13,24 @@ enum { BLOCK_SNAPSHOTS = 64, SLICE = 256, CHECKED = 16 };
 static const double TOLERANCE = 1e-4, ELECTRONS_PER_G = 5.2e23, YEAR_S = 3.156e7;
 
 #if !WITH_CVODE
-const itr_backend itr_cvode_backend; /* never chosen */
+/* Without SUNDIALS there is no reference to turn to. */
+itr_reference *itr_reference_new(const itr_problem *problem)
+{
+    return (itr_reference *)problem;
+}
+
+void itr_reference_free(itr_reference *reference)
+{
+    (void)reference;
+}
+
+itr_status itr_reference_cross_another(itr_reference *reference, const itr_gas *gas,
+                                       itr_solved *tracer, itr_interval interval, double earlier,
+                                       itr_error *err)
+{
+    (void)reference, (void)gas, (void)tracer, (void)interval, (void)earlier;
+    return itr_fail(err, "this program was built without SUNDIALS");
+}
 #endif
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "cli/ranks.h"
 #include "core/files.h"
 #include "core/order.h"
+#include "reducers/ionization/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -91,7 +92,11 @@ static itr_status choose_element(const char *symbol, const itr_settings *setting
                                  itr_error *err)
 {
     itr_element_set solved;
-    ITR_TRY(itr_elements_parse(itr_settings_text(settings, "nei.elements"), &solved, err));
+    const char *key = "nei.elements";
+    ITR_TRY(itr_elements_parse(itr_settings_is(settings, key, "auto")
+                                   ? ITR_USUAL_ELEMENTS
+                                   : itr_settings_text(settings, key),
+                               &solved, err));
     *z = symbol ? itr_element_find(symbol) : IRON;
     if (!*z)
         return itr_misuse(err, "--plot: \"%s\" is no element from H to Zn", symbol);

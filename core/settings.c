@@ -12,6 +12,7 @@ typedef struct {
     const itr_setting *declared;
     char *text;
     double number;
+    bool was_auto;
 } entry;
 
 typedef struct {
@@ -109,6 +110,19 @@ void itr_settings_remove_member(itr_settings *settings, const char *section)
             g_free(entry_at(settings, i)->text);
             g_array_remove_index(settings->entries, i);
         }
+}
+
+void itr_settings_resolve(itr_settings *settings, const char *key, const char *value)
+{
+    entry *found = find(settings, key);
+    itr_error unfit;
+    if (itr_settings_is(settings, key, "auto") && assign(found, value, NULL, &unfit) == ITR_OK)
+        found->was_auto = true;
+}
+
+bool itr_settings_was_auto(const itr_settings *settings, const char *key)
+{
+    return declared_entry(settings, key)->was_auto;
 }
 
 bool itr_settings_has(const itr_settings *settings, const char *key)

@@ -24,6 +24,10 @@ const char *itr_settings_member(const itr_settings *settings, const char *family
 const char *itr_settings_key(const itr_settings *settings, const char *family, const char *member,
                              const char *name);
 
+/** If a setting is `auto`, store what that comes to, unless it is no value of that setting. */
+void itr_settings_resolve(itr_settings *settings, const char *key, const char *value);
+bool itr_settings_was_auto(const itr_settings *settings, const char *key);
+
 /** A family that declares "family.*.*" takes any key, and holds it back. Once a section's settings
  *  are known, the first of these declares them, and the second checks and stores what was held.
  *  `prefix` is "family.member.". The table may be NULL, and outlives the settings. */

@@ -2,12 +2,14 @@
 
 #include "io/result_reader.h"
 
+#include <math.h>
 #include <string.h>
 
 struct itr_result_view {
     GMappedFile *file;
     size_t tracers;
-    const char *tags, *ions[ITR_MAX_Z + 1]; /* not aligned */
+    const char *tags, *ions[ITR_MAX_Z + 1];                                     /* not aligned */
+    const char *gas, *electrons, *shock_heat, *ion_temperatures[ITR_MAX_Z + 1]; /* or NULL */
     itr_element_set elements;
 };
 
@@ -31,6 +33,13 @@ static itr_status locate(const itr_result_view *view, const itr_result *result,
     return ITR_OK;
 }
 
+static itr_status locate_floats(const itr_result_view *view, const itr_result *result,
+                                const itr_result_dataset *described, const char **values,
+                                itr_error *err)
+{
+    return described ? locate(view, result, described, H5T_NATIVE_FLOAT, 0, values, err) : ITR_OK;
+}
+
 itr_status itr_result_view_open(const char *path, itr_result_view **out, itr_error *err)
 {
     itr_result_view *view = *out = g_new0(itr_result_view, 1);
@@ -46,7 +55,14 @@ itr_status itr_result_view_open(const char *path, itr_result_view **out, itr_err
         if (ions)
             ITR_TRY(locate(view, result, ions, H5T_NATIVE_FLOAT, z + 1, &view->ions[z], err));
         view->elements |= ions ? ITR_ELEMENT(z) : 0;
+        ITR_TRY(locate_floats(view, result, itr_result_find_element(result, "ion_temperatures", z),
+                              &view->ion_temperatures[z], err));
     }
+    ITR_TRY(locate_floats(view, result, itr_result_find(result, "temperature"), &view->gas, err));
+    ITR_TRY(locate_floats(view, result, itr_result_find(result, "electron_temperature"),
+                          &view->electrons, err));
+    ITR_TRY(
+        locate_floats(view, result, itr_result_find(result, "shock_heat"), &view->shock_heat, err));
     const itr_result_dataset *tags = itr_result_find(result, "tag");
     if (!view->elements || !tags)
         return itr_fail(err, "%s: has no ion fractions by tag", result->path);
@@ -72,17 +88,35 @@ static int compare_tag(const void *wanted, const void *stored)
     return (*(const int64_t *)wanted > tag) - (*(const int64_t *)wanted < tag);
 }
 
-bool itr_result_view_ions(const itr_result_view *view, int64_t tag, itr_element_set elements,
-                          double (*fraction)[ITR_MAX_Z + 1])
+bool itr_result_view_find(const itr_result_view *view, int64_t tag, size_t *row)
 {
     const char *found = bsearch(&tag, view->tags, view->tracers, sizeof tag, compare_tag);
-    ITR_FOR_ELEMENTS (z, found ? elements & view->elements : 0) {
-        float row[ITR_MAX_Z + 1];
-        size_t row_bytes = (size_t)(z + 1) * sizeof *row;
-        memcpy(row, view->ions[z] + (size_t)(found - view->tags) / sizeof tag * row_bytes,
-               row_bytes);
-        for (int q = 0; q <= z; q++)
-            fraction[z][q] = row[q];
-    }
+    *row = found ? (size_t)(found - view->tags) / sizeof tag : 0;
     return found != NULL;
+}
+
+static double float_at(const char *values, size_t index)
+{
+    float value = NAN;
+    if (values)
+        memcpy(&value, values + index * sizeof value, sizeof value);
+    return value;
+}
+
+void itr_result_view_ions(const itr_result_view *view, size_t row, itr_element_set elements,
+                          double (*fraction)[ITR_MAX_Z + 1])
+{
+    ITR_FOR_ELEMENTS (z, elements)
+        for (int q = 0; q <= z; q++)
+            fraction[z][q] = float_at(view->ions[z], row * (size_t)(z + 1) + (size_t)q);
+}
+
+itr_result_temperatures itr_result_view_temperatures(const itr_result_view *view, size_t row)
+{
+    itr_result_temperatures found = {.gas = float_at(view->gas, row),
+                                     .electrons = float_at(view->electrons, row),
+                                     .shock_heat = float_at(view->shock_heat, row)};
+    for (int z = 1; z <= ITR_MAX_Z; z++)
+        found.ions[z] = float_at(view->ion_temperatures[z], row);
+    return found;
 }

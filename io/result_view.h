@@ -1,5 +1,5 @@
-/** A result's ion fractions by tag. The file is mapped into memory, so each rank touches only its
- *  own tracers' rows, and any thread may look them up. Nothing here is collective. */
+/** A result's ions and temperatures by tag. The file is mapped into memory, so each rank touches
+ * only its own tracers' rows, and any thread may look them up. Nothing here is collective. */
 #ifndef ITR_IO_RESULT_VIEW_H
 #define ITR_IO_RESULT_VIEW_H
 
@@ -14,8 +14,19 @@ void itr_result_view_close(itr_result_view *view);
 
 itr_element_set itr_result_view_elements(const itr_result_view *view);
 
-/** Set fraction[z][charge] for those of `elements` that it has. False if it lacks the tag. */
-bool itr_result_view_ions(const itr_result_view *view, int64_t tag, itr_element_set elements,
+/** False if it lacks the tag. */
+bool itr_result_view_find(const itr_result_view *view, int64_t tag, size_t *row);
+
+/** Set fraction[z][charge] for some of its elements. */
+void itr_result_view_ions(const itr_result_view *view, size_t row, itr_element_set elements,
                           double (*fraction)[ITR_MAX_Z + 1]);
+
+/** NaN stands for what the result lacks. */
+typedef struct {
+    double gas, electrons, ions[ITR_MAX_Z + 1]; /* K */
+    double shock_heat;
+} itr_result_temperatures;
+
+itr_result_temperatures itr_result_view_temperatures(const itr_result_view *view, size_t row);
 
 #endif

@@ -1,279 +1,361 @@
-/* From a block's samples to the tiles that a back end takes: first states, exposures and shocks. */
+/* From a block's samples to the intervals that a back end takes. Most samples end one quiet
+ * interval, and are handled for a tile's tracers at once. The few that show a shock or a long
+ * expansion are then looked at one by one. */
 #include "cpu.h"
-#include "nei/bounds.h"
-#include "nei/shocks.h"
+#include "nei/between.h"
 #include "nei/solver_private.h"
 
-#include <math.h>
 #include <string.h>
 
-static const double HOT_START_TEMPERATURE = 1e4; /* K */
-static const float JUMP_RATIO = 3;
+enum { WIDTH = ITR_TILE_TRACERS };
 
-/* A first shock takes the gas above this temperature, to JUMP_RATIO times its lowest so far, and to
- * twice what compression alone would give. */
-static const float SHOCKED_TEMPERATURE = 1e5f; /* K */
-
-static itr_shock_watch *watch_of(const itr_solver *solver, last_sample *state)
-{
-    return (itr_shock_watch *)((char *)state + solver->watch_offset);
-}
-
-/* The density whose entropy tells of shocks. */
-static const float *gas_density(const itr_block *block)
-{
-    return block->history[block->history[ITR_DENSITY] ? ITR_DENSITY : ITR_ELECTRON_DENSITY];
-}
-
-static itr_status take_own_gas(const itr_solver *solver, const itr_block *block, size_t tracer,
-                               itr_gas *gas, itr_error *err)
-{
-    double mass_fraction[ITR_MAX_Z + 1] = {0}, sum = 0, least = 0;
-    ITR_FOR_ELEMENTS (z, solver->options.fields.mass_fractions) {
-        mass_fraction[z] = block->mass_fraction[z][tracer];
-        sum += mass_fraction[z];
-        least = fmin(least, mass_fraction[z]);
-        mass_fraction[z] = fmax(mass_fraction[z], 0); /* interpolation undershoots */
-    }
-    if (!(fabs(sum - 1) <= 0.01 && least >= -0.01))
-        return itr_fail(err,
-                        "tag %lld: its mass fractions sum to %g and the least is %g; they must "
-                        "sum to 1 and not be negative",
-                        (long long)block->tag[tracer], sum, least);
-    *gas =
-        itr_gas_of(mass_fraction, solver->problem.self_consistent ? solver->problem.elements : 0);
-    return ITR_OK;
-}
-
-/* Start a tracer at its first sample in the block, if it has one. */
-static itr_status start(const itr_solver *solver, const itr_block *block, size_t tracer,
-                        last_sample *state, itr_error *err)
-{
-    int snapshot = 0;
-    size_t at = tracer;
-    for (; isnan(block->history[ITR_TEMPERATURE][at]); at += block->stride)
-        if (++snapshot == block->snapshots)
-            return ITR_OK;
-    if (!solver->problem.common_gas)
-        ITR_TRY(take_own_gas(solver, block, tracer, (itr_gas *)(state + 1), err));
-
-    float temperature = block->history[solver->temperature][at];
-    itr_ionization ions;
-    itr_start chosen = {.fraction = ions.fraction};
-    const itr_solver_options *options = &solver->options;
-    if (options->choose_start)
-        ITR_TRY(options->choose_start(options->start_context, block, tracer, &chosen, err));
-    itr_element_set settled = solver->problem.elements & ~chosen.given;
-    bool hot = settled && chosen.temperature == 0 && temperature > options->max_initial_temperature;
-    *state = (last_sample){.time = itr_block_time(block, snapshot, tracer),
-                           .shock_time = NAN,
-                           .temperature = temperature,
-                           .lowest_temperature = INFINITY,
-                           .started = true,
-                           .started_hot = hot};
-    if (chosen.temperature == 0)
-        chosen.temperature = hot ? HOT_START_TEMPERATURE : temperature;
-    double log_t = log10(chosen.temperature);
-    ITR_FOR_ELEMENTS (z, settled)
-        itr_rates_equilibrium(options->rates, z, log_t, ions.fraction[z]);
-    temperature = within(temperature, solver->coldest, solver->hottest);
-    if (solver->problem.coulomb) { /* a hot start is a strong shock that takes no time */
-        temperature = hot ? HOT_START_TEMPERATURE : temperature;
-        *watch_of(solver, state) =
-            itr_shock_watch_from(temperature, gas_density(block)[at] / (hot ? 4 : 1));
-    }
-    solver->backend->start(solver->method, (char *)state + solver->method_offset, temperature,
-                           &ions);
-    if (HAS_GPU(solver))
-        itr_gpu_replace(solver->gpu, (char *)state + solver->method_offset);
-    return ITR_OK;
-}
+/* Of the exposure of an interval with a jump, so much may lie on the wrong side of the jump. */
+static const float MISPLACED_BY_RAMP = 1, MISPLACED_BY_MIDDLE = 0.45f;
 
 /* The last samples of a tile's tracers, laid out for vector instructions. */
 typedef struct {
-    double time[ITR_TILE_TRACERS];
-    float temperature[ITR_TILE_TRACERS], density[ITR_TILE_TRACERS];
-    float peak_temperature[ITR_TILE_TRACERS], exposure_in_jumps[ITR_TILE_TRACERS];
-    float lowest_temperature[ITR_TILE_TRACERS], density_then[ITR_TILE_TRACERS];
-    float electrons_per_gram[ITR_TILE_TRACERS];
-    uint32_t samples_outside[ITR_TILE_TRACERS];
-} last_samples;
+    double time[WIDTH];
+    float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
+    float peak_temperature[WIDTH], exposure_in_jumps[WIDTH];
+    float excess[WIDTH], log_rest[WIDTH], expansion[WIDTH], growth[WIDTH];
+    uint32_t samples_outside[WIDTH];
+} samples;
 
-/* One snapshot of a tile's tracers. `presence` is NaN for those that are absent. */
+/* One snapshot of a tile's tracers, and what the test for shocks makes of it. */
 typedef struct {
-    float presence[ITR_TILE_TRACERS], temperature[ITR_TILE_TRACERS], density[ITR_TILE_TRACERS];
-    double time[ITR_TILE_TRACERS]; /* if tracers have their own */
-} snapshot_row;
+    float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
+    double time[WIDTH]; /* if tracers have their own */
+    float log_swelling[WIDTH], rise[WIDTH];
+    int32_t shock[WIDTH], special[WIDTH];
+} snapshot;
 
-static inline __attribute__((always_inline)) void gather_row(const itr_solver *solver,
-                                                             const itr_block *block, int snapshot,
-                                                             size_t first, size_t count,
-                                                             snapshot_row *row)
+/* A tile's tracers on their way through a block. */
+typedef struct {
+    const itr_solver *solver;
+    const itr_block *block;
+    size_t first;
+    int thread;
+    itr_tracer_head *head[WIDTH];
+    float electrons_per_density[WIDTH];
+    itr_gas own_gas[WIDTH];
+    float log_rest[WIDTH];
+    itr_tile tile;
+} tile_work;
+
+static inline __attribute__((always_inline)) void gather(const tile_work *p, int s, size_t count,
+                                                         snapshot *row)
 {
-    size_t at = (size_t)snapshot * block->stride + first;
-    memcpy(row->presence, block->history[ITR_TEMPERATURE] + at, count * sizeof(float));
-    memcpy(row->temperature, block->history[solver->temperature] + at, count * sizeof(float));
-    memcpy(row->density, block->history[solver->density] + at, count * sizeof(float));
-    if (block->tracer_time)
-        memcpy(row->time, block->tracer_time + at, count * sizeof(double));
+    const itr_solver *solver = p->solver;
+    const float *const *history = p->block->history;
+    size_t at = (size_t)s * p->block->stride + p->first, bytes = count * sizeof(float);
+    memcpy(row->gas_temperature, history[ITR_TEMPERATURE] + at, bytes);
+    memcpy(row->gas_density, history[solver->gas_density] + at, bytes);
+    memcpy(row->temperature, history[solver->temperature] + at, bytes);
+    memcpy(row->density, history[solver->density] + at, bytes);
+    if (p->block->tracer_time)
+        memcpy(row->time, p->block->tracer_time + at, count * sizeof(double));
 
     /* Rows are too far apart for the processor to see that the next tile is coming. */
-    __builtin_prefetch(block->history[solver->temperature] + at + count, 0, 2);
-    __builtin_prefetch(block->history[solver->density] + at + count, 0, 2);
+    __builtin_prefetch(history[solver->temperature] + at + count, 0, 2);
+    __builtin_prefetch(history[solver->density] + at + count, 0, 2);
 }
 
-/* Whether tracer i's sample shows its first shock. The temperature is NaN if it is absent. */
-static inline int finds_shock(const last_samples *last, last_samples *next, int i,
-                              float temperature, float density)
+static inline float log_ratio(float to, float from)
 {
-    float lowest = last->lowest_temperature[i], density_then = last->density_then[i];
-    float heating = temperature / lowest, compression = density / density_then;
-    int shocked =
-        (temperature > SHOCKED_TEMPERATURE) & (heating > JUMP_RATIO) &
-        ((heating * heating * heating > 8 * compression * compression) | (density_then == 0));
-    next->density_then[i] = temperature <= lowest ? density : density_then;
-    lowest = temperature < lowest ? temperature : lowest;
-    next->lowest_temperature[i] = shocked ? NAN : lowest;
-    return shocked;
+    return itr_logf(within(larger(to, 1e-37f) / larger(from, 1e-37f), 1e-30f, 1e30f));
 }
 
-/* Snapshots go back and forth between two copies of the last samples. Updating one in place makes
- * masked stores, which the next snapshot would have to wait for. */
-ITR_FOR_EACH_CPU static void fill_tile(const itr_solver *solver, const itr_block *block,
-                                       size_t first_tracer, int first_snapshot,
-                                       last_samples *restrict kept, itr_tile *restrict tile)
+/* Fill the tile's next row as if each sample ended one interval. Returns whether any is special.
+ * Writing `next` apart from `last` avoids masked stores, which the next snapshot would wait for. */
+ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
+                                          const samples *restrict last, samples *restrict next,
+                                          snapshot *restrict row)
 {
-    float coldest = solver->coldest, hottest = solver->hottest;
-    snapshot_row row = {0};
-    last_samples turns[2] = {*kept, *kept};
-    memset(tile->first_shock, -1, sizeof tile->first_shock);
-    for (int s = 0; s < tile->snapshots; s++) {
-        if (tile->tracers == ITR_TILE_TRACERS) /* a constant count makes copies single moves */
-            gather_row(solver, block, first_snapshot + s, first_tracer, ITR_TILE_TRACERS, &row);
-        else
-            gather_row(solver, block, first_snapshot + s, first_tracer, tile->tracers, &row);
-        const last_samples *last = &turns[s % 2];
-        last_samples *next = &turns[1 - s % 2];
-        double common_time = block->tracer_time ? 0 : block->time[first_snapshot + s];
+    const itr_solver *solver = p->solver;
+    itr_tile *tile = &p->tile;
+    if (tile->tracers == WIDTH) /* a constant count makes copies single moves */
+        gather(p, s, WIDTH, row);
+    else
+        gather(p, s, tile->tracers, row);
+    float coldest = solver->coldest, hottest = solver->hottest, duration[WIDTH], swelling[WIDTH];
+    double common_time = p->block->tracer_time ? 0 : p->block->time[s];
+    int coasts = solver->options.between == ITR_BETWEEN_SHOCKS, r = tile->rows, any = 0;
 #pragma omp simd
-        for (int i = 0; i < ITR_TILE_TRACERS; i++) {
-            int present = row.presence[i] == row.presence[i];
-            float old_temperature = last->temperature[i], old_density = last->density[i];
-            float new_temperature = row.temperature[i], new_density = row.density[i];
-            double old_time = last->time[i], new_time = common_time + row.time[i];
-            float temperature = present ? new_temperature : old_temperature;
-            float density = present ? new_density : old_density;
-            double time = present ? new_time : old_time;
+    for (int i = 0; i < WIDTH; i++) {
+        int present = row->gas_temperature[i] == row->gas_temperature[i];
+#define TAKE(field, value)                                                                         \
+    __typeof__(last->field[0]) old_##field = last->field[i], new_##field = value;                  \
+    next->field[i] = present ? new_##field : old_##field
+        TAKE(temperature, row->temperature[i]);
+        TAKE(density, row->density[i]);
+        TAKE(gas_temperature, row->gas_temperature[i]);
+        TAKE(gas_density, row->gas_density[i]);
+        TAKE(time, common_time + row->time[i]);
+        duration[i] = (float)(next->time[i] - old_time);
+    }
+#pragma omp simd reduction(| : any)
+    for (int i = 0; i < WIDTH; i++) {
+        int present = row->gas_temperature[i] == row->gas_temperature[i];
+        itr_change change = {duration[i],
+                             log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
+                             log_ratio(last->gas_density[i], next->gas_density[i]) / 3, 0};
+        swelling[i] = change.swelling = itr_expf(change.log_swelling);
+        itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
+                                 last->growth[i]};
+        itr_verdict verdict = itr_watch_change(&watch, change);
+        TAKE(excess, watch.excess);
+        TAKE(log_rest, watch.log_rest);
+        TAKE(expansion, watch.expansion);
+        TAKE(growth, watch.growth);
+#undef TAKE
+        int floored = (verdict.rise > 0) & (watch.log_rest < 0) &
+                      (next->gas_temperature[i] < ITR_WARMEST_FLOOR);
+        int cut = coasts & itr_needs_pieces(change.log_swelling, change.log_warming);
+        row->log_swelling[i] = change.log_swelling;
+        row->rise[i] = verdict.rise;
+        row->shock[i] = verdict.shock;
+        any |= row->special[i] = present & (verdict.shock | floored | cut);
+    }
+    if (coasts && solver->density != solver->gas_density) {
+#pragma omp simd
+        for (int i = 0; i < WIDTH; i++)
+            swelling[i] = itr_expf(log_ratio(last->density[i], next->density[i]) / 3);
+    }
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++) {
+        int present = row->gas_temperature[i] == row->gas_temperature[i];
+        float before = last->density[i], after = next->density[i];
+        float coasting = before * itr_coasting_mean(swelling[i]), straight = (before + after) / 2;
+        float electrons = (coasts ? coasting : straight) * p->electrons_per_density[i];
+        float exposure = within(electrons * duration[i], 0, ITR_MAX_EXPOSURE);
+        float temperature = next->temperature[i], tabulated = within(temperature, coldest, hottest);
+        tile->exposure[r][i] = present ? exposure : -1;
+        tile->temperature[r][i] = tabulated;
+        tile->log_density[r][i] = itr_log_density(after * p->electrons_per_density[i]);
+        tile->log_rest[r][i] = next->log_rest[i];
+        tile->lag[r][i] = 1;
+        next->exposure_in_jumps[i] =
+            last->exposure_in_jumps[i] +
+            (temperature > 3 * last->temperature[i] ? MISPLACED_BY_RAMP * exposure : 0);
+        next->samples_outside[i] =
+            last->samples_outside[i] + (present & (tabulated != temperature));
+        next->peak_temperature[i] = larger(temperature, last->peak_temperature[i]);
+    }
+    return any;
+}
 
-            float electrons = (old_density + density) / 2 * last->electrons_per_gram[i];
-            float exposure = within(electrons * (float)(time - old_time), 0, ITR_MAX_EXPOSURE);
-            float tabulated = within(temperature, coldest, hottest),
-                  peak = last->peak_temperature[i];
-            tile->temperature[s][i] = tabulated;
-            tile->exposure[s][i] = present ? exposure : -1;
-            tile->first_shock[i] += (s + 1) & -finds_shock(last, next, i, row.presence[i], density);
-            next->exposure_in_jumps[i] =
-                last->exposure_in_jumps[i] +
-                (temperature > JUMP_RATIO * old_temperature ? exposure : 0);
-            next->samples_outside[i] =
-                last->samples_outside[i] + (present & (tabulated != temperature));
-            next->peak_temperature[i] = temperature > peak ? temperature : peak;
-            next->time[i] = time;
-            next->density[i] = density;
-            next->temperature[i] = temperature;
+static void empty(itr_tile *tile)
+{
+    tile->rows = 0;
+    memset(tile->ionizes, 0, sizeof tile->ionizes);
+    memset(tile->first_shock, -1, sizeof tile->first_shock);
+}
+
+static itr_status hand_over(tile_work *p, itr_error *err)
+{
+    const itr_solver *solver = p->solver;
+    itr_tile *tile = &p->tile;
+    for (int i = 0; solver->problem.coulomb && i < tile->tracers; i++)
+        for (int r = 0; r < tile->rows; r++) { /* for nei/fast/heating.h */
+            float lag = tile->lag[r][i], heat = p->log_rest[i] - tile->log_rest[r][i];
+            float entropy = itr_logf(tile->temperature[r][i]) - 2.f / 3 * tile->log_density[r][i];
+            tile->heating[i][r] = (itr_heating){entropy, larger(heat, 0), lag, lag, lag};
+            p->log_rest[i] = tile->log_rest[r][i];
         }
+    ITR_TRY(HAS_GPU(solver) ? itr_gpu_advance(solver->gpu, p->thread, tile, err)
+                            : solver->backend->advance(solver->method, p->thread, tile, err));
+    empty(tile);
+    return ITR_OK;
+}
+
+static itr_status end_row(tile_work *p, itr_error *err)
+{
+    return ++p->tile.rows < ITR_TILE_ROWS ? ITR_OK : hand_over(p, err);
+}
+
+/* One tracer's special interval. */
+typedef struct {
+    itr_pieces pieces;
+    int first_shock; /* the piece at whose end the shock age starts, or -1 */
+} split_interval;
+
+/* The gas keeps its entropy and its expansion until the shock, and then has the later sample's
+ * values. `after` is the share of the duration that follows the shock. Returns how far the gas
+ * swells before. */
+static float split_at_jump(const tile_work *p, const samples *last, const samples *next,
+                           const snapshot *row, int i, float after, itr_point from,
+                           itr_pieces *pieces)
+{
+    float duration = (float)(next->time[i] - last->time[i]), before = (1 - after) * duration;
+    float electrons = p->electrons_per_density[i];
+    float swelling = larger(1 + last->expansion[i] * before, expf(row->log_swelling[i]));
+    float log_swelling = logf(swelling);
+    itr_interval ahead = {
+        {from.temperature / (swelling * swelling), from.log_density - 3 * log_swelling,
+         from.log_rest},
+        within(last->density[i] * electrons * itr_coasting_mean(swelling) * before, 0,
+               ITR_MAX_EXPOSURE),
+        1,
+        false};
+    itr_pieces_coast(pieces, from, ahead, log_swelling);
+    itr_interval jump = itr_tile_interval(&p->tile, p->tile.rows, i), behind = jump;
+    jump.exposure = 0;
+    behind.exposure = within(next->density[i] * electrons * after * duration, 0, ITR_MAX_EXPOSURE);
+    pieces->piece[pieces->count++] = jump;
+    pieces->piece[pieces->count++] = behind;
+    return swelling;
+}
+
+static void split_shocked(const tile_work *p, const samples *last, samples *next,
+                          const snapshot *row, int i, itr_point from, split_interval *out)
+{
+    const itr_solver *solver = p->solver;
+    itr_tracer_head *head = p->head[i];
+    itr_pieces *pieces = &out->pieces;
+    float swelling = row->log_swelling[i] > 0 ? expf(row->log_swelling[i]) : 1;
+    double time = next->time[i];
+    bool jumps = solver->options.between == ITR_BETWEEN_SHOCKS && row->rise[i] > ITR_LOG_TRIPLE;
+    if (jumps) {
+        float after = 0.5f;
+        swelling = split_at_jump(p, last, next, row, i, after, from, pieces);
+        time -= after * (next->time[i] - last->time[i]);
+        next->exposure_in_jumps[i] =
+            last->exposure_in_jumps[i] +
+            MISPLACED_BY_MIDDLE * 2 * pieces->piece[pieces->count - 1].exposure;
+    } else {
+        pieces->piece[pieces->count++] = itr_tile_interval(&p->tile, p->tile.rows, i);
     }
-    *kept = turns[tile->snapshots % 2];
+    int place = pieces->count - (jumps ? 2 : 1);
+
+    /* Ahead of a shock is the temperature that the threshold means. */
+    float ahead = last->gas_temperature[i] * itr_expf(-last->excess[i]) / (swelling * swelling);
+    itr_shock_effect effect = itr_shock_take(
+        &head->shock, &next->growth[i], p->tile.gas[i],
+        (itr_shock_interval){row->rise[i], ahead, next->gas_temperature[i],
+                             row->log_swelling[i] > ITR_PIECE_SWELLING,
+                             solver->problem.self_consistent, solver->options.shock_ratio});
+    pieces->piece[place].lag = effect.lag;
+    pieces->piece[place].ionizes = effect.ionizes && head->floors;
+    if (effect.strong && isnan(head->shock_time)) {
+        head->shock_time = time;
+        out->first_shock = place;
+    }
 }
 
-static last_sample *state_at(const itr_solver *solver, void *states, size_t tracer)
+static void split(const tile_work *p, const samples *last, samples *next, const snapshot *row,
+                  int i, split_interval *out)
 {
-    return (last_sample *)((char *)states + tracer * solver->state_bytes);
+    const itr_solver *solver = p->solver;
+    itr_point from = {within(last->temperature[i], solver->coldest, solver->hottest),
+                      itr_log_density(last->density[i] * p->electrons_per_density[i]),
+                      last->log_rest[i]};
+    out->pieces.count = 0;
+    out->first_shock = -1;
+    if (row->shock[i]) {
+        split_shocked(p, last, next, row, i, from, out);
+        return;
+    }
+    itr_interval whole = itr_tile_interval(&p->tile, p->tile.rows, i);
+    if (row->rise[i] > 0 && next->gas_temperature[i] < ITR_WARMEST_FLOOR)
+        whole.end.log_rest = next->log_rest[i] =
+            itr_rest_after_floor(next->log_rest[i], row->rise[i]);
+    bool coasts = solver->options.between == ITR_BETWEEN_SHOCKS;
+    itr_pieces_coast(&out->pieces, from, whole, coasts ? row->log_swelling[i] : 0);
 }
 
-static void fill_heating(const itr_solver *solver, const itr_block *block, size_t first_tracer,
-                         int first_snapshot, void *states, itr_tile *tile)
+static void put(tile_work *p, int i, const split_interval *parts, int k)
 {
-    const float *density = gas_density(block), *electrons = block->history[ITR_ELECTRON_DENSITY];
-    for (int i = 0; i < tile->tracers; i++) {
-        itr_shock_watch *kept = watch_of(solver, state_at(solver, states, first_tracer + i));
-        itr_shock_watch watch = *kept;
-        double offset = itr_entropy(1, tile->gas[i]->electrons_per_gram);
-        size_t at = first_snapshot * block->stride + first_tracer + i;
-        for (int s = 0; s < tile->snapshots; s++, at += block->stride) {
-            if (tile->exposure[s][i] < 0)
-                continue;
-            float temperature = tile->temperature[s][i];
-            itr_heating *heating = &tile->heating[i][s];
-            *heating = itr_shock_watch_take(&watch, tile->gas[i], solver->options.shock_ratio,
-                                            temperature, density[at]);
-            if (!electrons)
-                heating->entropy = (float)(watch.entropy + offset);
-            else if (electrons != density)
-                heating->entropy = (float)itr_entropy(temperature, electrons[at]);
+    itr_tile *tile = &p->tile;
+    itr_interval piece = parts->pieces.piece[k];
+    piece.end.temperature = within(piece.end.temperature, p->solver->coldest, p->solver->hottest);
+    itr_tile_put(tile, tile->rows, i, piece);
+    tile->first_shock[i] = k == parts->first_shock ? tile->rows : tile->first_shock[i];
+}
+
+/* Replace the special tracers' intervals in the row just filled, and add the rows that they need.
+ * In those, the other tracers repeat their point with no interval. */
+static itr_status take_special(tile_work *p, const samples *last, samples *next,
+                               const snapshot *row, itr_error *err)
+{
+    itr_tile *tile = &p->tile;
+    split_interval parts[WIDTH];
+    int special[WIDTH], count = 0, rows = 1;
+    for (int i = 0; i < tile->tracers; i++)
+        if (row->special[i]) {
+            split(p, last, next, row, i, &parts[count]);
+            rows = parts[count].pieces.count > rows ? parts[count].pieces.count : rows;
+            special[count++] = i;
         }
-        *kept = watch;
-    }
-}
-
-static itr_status advance_tracers(const itr_solver *solver, int thread, const itr_block *block,
-                                  size_t first, int count, void *states, itr_error *err)
-{
-    itr_tile tile;
-    last_samples last = {0};
-    tile.tracers = count;
-    tile.tag = block->tag + first;
-    for (int i = 0; i < count; i++) {
-        last_sample *state = state_at(solver, states, first + i);
-        if (!state->started)
-            ITR_TRY(start(solver, block, first + i, state, err));
-        tile.state[i] = (char *)state + solver->method_offset;
-        tile.gas[i] = gas_of(solver, state);
-        last.time[i] = state->time;
-        last.temperature[i] = state->temperature;
-        last.density[i] = state->density;
-        last.peak_temperature[i] = state->peak_temperature;
-        last.exposure_in_jumps[i] = state->exposure_in_jumps;
-        last.lowest_temperature[i] = state->lowest_temperature;
-        last.density_then[i] = state->density_then;
-        last.samples_outside[i] = state->samples_outside;
-        last.electrons_per_gram[i] = electrons_per_density(solver, tile.gas[i]);
-    }
-    for (int done = 0; done < block->snapshots; done += tile.snapshots) {
-        int left = block->snapshots - done;
-        tile.snapshots = left < ITR_TILE_SNAPSHOTS ? left : ITR_TILE_SNAPSHOTS;
-        fill_tile(solver, block, first, done, &last, &tile);
-        for (int i = 0; i < count; i++)
-            if (tile.first_shock[i] >= 0)
-                state_at(solver, states, first + i)->shock_time =
-                    itr_block_time(block, done + tile.first_shock[i], first + i);
-        if (solver->problem.coulomb)
-            fill_heating(solver, block, first, done, states, &tile);
-        ITR_TRY(HAS_GPU(solver) ? itr_gpu_advance(solver->gpu, thread, &tile, err)
-                                : solver->backend->advance(solver->method, thread, &tile, err));
-    }
-    for (int i = 0; i < count; i++) {
-        last_sample *state = state_at(solver, states, first + i);
-        state->time = last.time[i];
-        state->temperature = last.temperature[i];
-        state->density = last.density[i];
-        state->peak_temperature = last.peak_temperature[i];
-        state->exposure_in_jumps = last.exposure_in_jumps[i];
-        state->lowest_temperature = last.lowest_temperature[i];
-        state->density_then = last.density_then[i];
-        state->samples_outside = last.samples_outside[i];
+    for (int k = 0; k < rows; k++) {
+        int r = tile->rows, earlier = (r + ITR_TILE_ROWS - 1) % ITR_TILE_ROWS;
+        for (int i = 0; k > 0 && i < WIDTH; i++) {
+            tile->exposure[r][i] = -1;
+            tile->temperature[r][i] = tile->temperature[earlier][i];
+            tile->log_density[r][i] = tile->log_density[earlier][i];
+            tile->log_rest[r][i] = tile->log_rest[earlier][i];
+            tile->lag[r][i] = 1;
+        }
+        for (int n = 0; n < count; n++)
+            if (k < parts[n].pieces.count)
+                put(p, special[n], &parts[n], k);
+        ITR_TRY(end_row(p, err));
     }
     return ITR_OK;
+}
+
+/* Each field that a tracer's head keeps in `samples` meanwhile. */
+#define FOR_KEPT(DO)                                                                               \
+    DO(time, time), DO(temperature, temperature), DO(density, density),                            \
+        DO(gas_temperature, gas_temperature), DO(gas_density, gas_density),                        \
+        DO(peak_temperature, peak_temperature), DO(exposure_in_jumps, exposure_in_jumps),          \
+        DO(excess, watch.excess), DO(log_rest, watch.log_rest), DO(expansion, watch.expansion),    \
+        DO(growth, watch.growth), DO(samples_outside, samples_outside)
+#define LOAD(lanes, field) (kept->lanes[i] = p->head[i]->field)
+#define STORE(lanes, field) (p->head[i]->field = kept->lanes[i])
+
+static itr_status advance_tile(tile_work *p, char *states, itr_error *err)
+{
+    const itr_solver *solver = p->solver;
+    itr_tile *tile = &p->tile;
+    samples turns[2] = {0}, *kept = turns;
+    snapshot row = {0};
+    memset(p->electrons_per_density, 0, sizeof p->electrons_per_density);
+    for (int i = 0; i < tile->tracers; i++) {
+        itr_tracer_head *head = p->head[i] = (itr_tracer_head *)(states + i * solver->state_bytes);
+        if (!head->started)
+            ITR_TRY(itr_tracer_start(solver, p->block, p->first + i, head, err));
+        else if (head->incomplete)
+            ITR_TRY(itr_tracer_complete(solver, p->block, p->first + i, head, err));
+        tile->state[i] = itr_method_state(solver, head);
+        tile->gas[i] = itr_tracer_gas(solver, head, &p->own_gas[i]);
+        p->electrons_per_density[i] = itr_electrons_per_density(solver, tile->gas[i]);
+        FOR_KEPT(LOAD);
+        p->log_rest[i] = head->watch.log_rest;
+    }
+    empty(tile);
+    for (int s = 0; s < p->block->snapshots; s++) {
+        const samples *last = kept;
+        kept = &turns[1 - s % 2];
+        ITR_TRY(take_snapshot(p, s, last, kept, &row) ? take_special(p, last, kept, &row, err)
+                                                      : end_row(p, err));
+    }
+    for (int i = 0; i < tile->tracers; i++)
+        FOR_KEPT(STORE);
+    return tile->rows > 0 ? hand_over(p, err) : ITR_OK;
 }
 
 itr_status itr_solver_advance(itr_solver *solver, int thread, const itr_block *block, void *states,
                               itr_error *err)
 {
-    for (size_t first = 0; first < block->tracers; first += ITR_TILE_TRACERS) {
-        size_t left = block->tracers - first;
-        ITR_TRY(advance_tracers(solver, thread, block, first,
-                                left < ITR_TILE_TRACERS ? (int)left : ITR_TILE_TRACERS, states,
-                                err));
+    tile_work p;
+    p.solver = solver;
+    p.block = block;
+    p.thread = thread;
+    for (p.first = 0; p.first < block->tracers; p.first += WIDTH) {
+        size_t left = block->tracers - p.first;
+        p.tile.tracers = left < WIDTH ? (int)left : WIDTH;
+        p.tile.tag = block->tag + p.first;
+        ITR_TRY(advance_tile(&p, (char *)states + p.first * solver->state_bytes, err));
     }
     return ITR_OK;
 }

@@ -1,54 +1,54 @@
-/** The physics of electrons that shocks leave colder than the ions, and that collisions then heat.
- *  docs/equations.md has the equations. Counts are relative, as in gas.h, and the "ratio" is that
- *  of the electrons' temperature to the gas's. */
+/** The energy balance of electrons and ions; docs/equations.md derives it. Of the gas temperature
+ *  T, the part f is shared by all particles alike. The rest is shock heat, of which the electrons
+ *  hold the share phi. Counts are relative, as in gas.h, so `degree / nuclei` is x_e.
+ *
+ *      d phi / d exposure = rate [degree (1 - phi) / nuclei - phi]
+ *                           + (share - phi) / (1 - f) max(0, -d ln f / d exposure)
+ *
+ *  The macros serve scalars and vectors alike. */
 #ifndef ITR_NEI_COULOMB_H
 #define ITR_NEI_COULOMB_H
 
 #include <math.h>
 
-/** What the interval that ends at a sample does to the gas. */
-typedef struct {
-    float entropy; /* at its end: ln(T / n^(2/3)), with n the electrons/cm^3 if fully ionized */
-    float heat;    /* the rise of ln(T / density^(2/3)) that is due to a shock */
+/** T_e / T and T_i / T, where `rest` is f and `heat` is 1 - f. */
+#define itr_electron_ratio(nuclei, degree, rest, heat, phi)                                        \
+    ((rest) + (heat) * (phi) * (1 + (nuclei)) / (degree))
+#define itr_ion_ratio(nuclei, rest, heat, phi)                                                     \
+    ((rest) + (heat) * (1 - (phi)) * (1 + (nuclei)) / (nuclei))
 
-    /* T_i / T_e behind that shock, were it to end before the interval or after it, and the value at
-     * zero heat of the line through those two. */
-    float lag_before, lag_after, lag_intercept;
-} itr_heating;
+/** The electrons' share of heat that raises T_i by `lag` times as much as T_e. */
+#define itr_shock_share(nuclei, degree, lag) ((degree) / ((degree) + (nuclei) * (lag)))
 
-/** The electrons' rise in temperature for each degree that a shock gives the gas in an interval.
- *  The rises add up to (nuclei + degree) / (nuclei lag_after + degree) of the shock's heat so far.
- *  For scalars and vectors alike. */
-#define itr_heat_share(nuclei, degree, lag_before, lag_after, lag_intercept)                       \
-    (((nuclei) + (degree)) * ((nuclei) * (lag_intercept) + (degree)) /                             \
-     (((nuclei) * (lag_before) + (degree)) * ((nuclei) * (lag_after) + (degree))))
-
-/** The ratio after heating that takes no time. */
-static inline double itr_ratio_after_jump(double ratio, double share, double heat)
+/** phi after heating that takes no time. */
+static inline double itr_share_after_jump(double phi, double share, double log_rest_before,
+                                          double log_rest)
 {
-    return share + (ratio - share) * exp(-heat);
+    if (!(log_rest < log_rest_before))
+        return phi;
+    double old_heat = exp(log_rest - log_rest_before) * expm1(log_rest_before) / expm1(log_rest);
+    return share + (phi - share) * old_heat;
 }
 
-/** ln(n) as in itr_heating. */
-static inline double itr_log_density(double log_temperature, double entropy)
-{
-    return 1.5 * (log_temperature - entropy);
-}
+/* A particle of mass A and charge q at T, among heavier and slower ones, takes the time
+ * ITR_SPITZER T^1.5 / (coupling n ln L) to reach their temperature if it is an electron (Spitzer
+ * 1962, eq. 5-31). In s cm^-3 K^-1.5. */
+#define ITR_SPITZER 252.7
+#define ITR_LOG_KELVIN_PER_EV 9.35914980
 
 /** The Coulomb logarithm (NRL Plasma Formulary), from natural logarithms of cgs values. */
 static inline double itr_coulomb_log(double log_electron_density, double log_electron_temperature)
 {
-    const double log_kelvin_per_ev = 9.35914980;
-    double value = 24 - log_electron_density / 2 + (log_electron_temperature - log_kelvin_per_ev);
+    double value = 24 - log_electron_density / 2 + log_electron_temperature - ITR_LOG_KELVIN_PER_EV;
     return value > 1 ? value : 1;
 }
 
-/** d T_e / d exposure, over T - T_e (Spitzer 1962). */
-static inline double itr_collision_pace(double nuclei, double degree, double coupling,
-                                        double coulomb_log, double electron_temperature)
+/** The `rate` above: d T_e / d exposure, over T_i - T_e. */
+static inline double itr_collision_rate(double coupling, double coulomb_log,
+                                        double electron_temperature)
 {
-    return (nuclei + degree) * coupling * coulomb_log /
-           (nuclei * 252.7 * electron_temperature * sqrt(electron_temperature));
+    return coupling * coulomb_log /
+           (ITR_SPITZER * electron_temperature * sqrt(electron_temperature));
 }
 
 #endif

@@ -4,6 +4,8 @@
 #define ITR_NEI_GAS_H
 
 #include <iontrace/elements.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     float electrons_per_gram;    /* when fully ionized */
@@ -11,6 +13,8 @@ typedef struct {
     float fixed_degree;          /* from the other elements */
     float fixed_coupling;        /* their part of the "coupling": the sum of n q^2 / A */
     float all_nuclei;
+    float abundance[ITR_MAX_Z + 1]; /* the nuclei of every element, counted or not */
+    bool stays_ionized;             /* no ion recombines to a neutral atom */
 } itr_gas;
 
 /** Neutral gas would never start to ionize without a few electrons. */
@@ -40,5 +44,14 @@ itr_element_set itr_gas_donors(const double mass_fraction[ITR_MAX_Z + 1]);
 
 /** The mass fractions have a positive sum. Elements outside `counted` are fully ionized. */
 itr_gas itr_gas_of(const double mass_fraction[ITR_MAX_Z + 1], itr_element_set counted);
+
+/** Whether hydrogen is under a tenth of the mass. */
+bool itr_gas_is_hydrogen_poor(const itr_gas *gas);
+
+/** A gas as a tracer's state holds it: with the abundances of only the elements that may be
+ *  `present`. All of those are `counted`, or none. */
+size_t itr_gas_packed_bytes(itr_element_set present);
+void itr_gas_pack(const itr_gas *gas, itr_element_set present, float *packed);
+void itr_gas_unpack(const float *packed, itr_element_set present, bool counted, itr_gas *gas);
 
 #endif

@@ -1,76 +1,87 @@
-/** Shock heating, from a tracer's samples. docs/equations.md has the rules. */
+/** The one test for a shock, which serves heating, the floor, timing and `shock_time`, and what a
+ *  shock then does. docs/equations.md explains the rules. K is T / density^(2/3), and a parcel's
+ *  size is density^(-1/3). */
 #ifndef ITR_NEI_SHOCKS_H
 #define ITR_NEI_SHOCKS_H
 
-#include "nei/coulomb.h"
+#include "nei/bounds.h"
 #include "nei/gas.h"
 
-#include <iontrace/solver.h>
-
+/** What the test remembers of a tracer. Only a rise of K above a threshold counts, so that noise
+ *  does not. The threshold follows K up at once, and down so as to stay within ITR_NOISE. */
 typedef struct {
-    double entropy;   /* of the last sample */
-    double threshold; /* the entropy above which a rise is heat */
-    double growth;    /* K / K_0 - 1 in the shock that is under way, or 0; K = exp(entropy) */
-    float first_temperature;    /* K, ahead of that shock */
-    float temperature, density; /* of the last sample */
+    float excess;    /* ln(K / threshold) */
+    float log_rest;  /* as in itr_point */
+    float expansion; /* 1/s: d ln(size) / dt if the gas had kept expanding as it did unheated */
+    float growth;    /* K / K_0 - 1 in the shock that is under way, or 0 */
 } itr_shock_watch;
 
-/** ln(T / density^(2/3)) */
-static inline double itr_entropy(double temperature, double density)
+/** From one sample to the next. */
+typedef struct {
+    float duration;               /* s */
+    float log_warming;            /* the change of ln T */
+    float log_swelling, swelling; /* that of ln(size), and the ratio of sizes */
+} itr_change;
+
+typedef struct {
+    float rise; /* of ln(threshold), or 0 */
+    int shock;  /* whether a shock made it */
+} itr_verdict;
+
+#define ITR_NOISE 0.09531018f     /* ln 1.1 */
+#define ITR_LEAST_RISE 1e-4f      /* of ln K; smaller ones are rounding until they add up */
+#define ITR_LOG_TRIPLE 1.0986123f /* ln 3 */
+#define ITR_CHECKED_GROWTH 0.8f   /* gas whose size grows by less of its trend is compressed */
+
+/** Take in a change, but for what itr_watch_rise adds. It has no branch, so that it vectorizes. */
+static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change change)
 {
-    return log(temperature * temperature * temperature / (density * density + 1e-90)) * (1. / 3);
+    float excess = watch->excess + (change.log_warming + 2 * change.log_swelling);
+    float rise = excess > ITR_LEAST_RISE ? excess : 0, loss = larger(-ITR_NOISE - excess, 0);
+    float trend = watch->expansion * change.duration;
+
+    /* On a temperature floor K rises too, but T does not. */
+    int heated = (rise > 0) & (change.log_warming > rise / 2);
+    int compressed = (change.log_swelling < 0) | (change.swelling - 1 < ITR_CHECKED_GROWTH * trend);
+    int shock = (heated & compressed) | ((rise > 0) & (change.log_warming > ITR_LOG_TRIPLE));
+
+    float expansion = larger(change.swelling - 1, 0) / change.duration;
+    int keeps_trend = heated | shock | !(change.duration > 0);
+    watch->expansion = (keeps_trend ? watch->expansion : expansion) / larger(change.swelling, 1);
+    watch->excess = excess - rise + loss;
+    watch->log_rest = smaller(watch->log_rest + loss, 0) - (shock ? rise : 0);
+    watch->growth = shock ? watch->growth : 0;
+    return (itr_verdict){rise, shock};
 }
 
-static inline itr_shock_watch itr_shock_watch_from(float temperature, float density)
-{
-    double entropy = itr_entropy(temperature, density);
-    return (itr_shock_watch){entropy, entropy, 0, temperature, temperature, density};
-}
+/* Below this temperature, a rise of K that is no shock's is taken for the work of a floor. */
+#define ITR_WARMEST_FLOOR 1e6f /* K */
 
-/** T_i / T_e behind the shock so far. Its speed is exact for the weakest and for strong shocks. */
-static inline double itr_shock_lag(const itr_shock_watch *watch, const itr_gas *gas,
-                                   double shock_ratio)
-{
-    const double boltzmann = 1.380649e-16, equilibrating_speed = 4e7; /* Ghavamian et al. 2007 */
-    const double strong_shock = 13.43915786;                          /* 16/3 4^(2/3) */
-    const double most = 1e9;
-    double particles_per_gram = gas->electrons_per_gram * (1. + gas->all_nuclei);
-    double speed_squared = boltzmann * particles_per_gram * watch->first_temperature *
-                           (5. / 3 + strong_shock * watch->growth);
-    double lag = shock_ratio == ITR_GHAVAMIAN
-                     ? speed_squared * (1 / (equilibrating_speed * equilibrating_speed))
-                     : (shock_ratio > 0 ? 1 / shock_ratio : most);
-    return lag < 1 ? 1 : (lag < most ? lag : most);
-}
+/** ln f after such a rise, all of which is added to the part that is not shock heat. */
+float itr_rest_after_floor(float log_rest, float rise);
 
-/** Take in a sample. The entropy returned is that of the density given. */
-static inline itr_heating itr_shock_watch_take(itr_shock_watch *watch, const itr_gas *gas,
-                                               double shock_ratio, float temperature, float density)
-{
-    const double noise = 0.09531018; /* ln 1.1: regaining a loss up to this is no shock */
-    double entropy = itr_entropy(temperature, density), heat = entropy - watch->threshold;
-    itr_heating heating = {(float)entropy, 0, 1, 1, 1};
-    if (heat > 0) {
-        if (watch->growth == 0 || density < watch->density) {
-            double unseen = watch->threshold - watch->entropy;
-            watch->first_temperature = (float)(watch->temperature * (unseen > 0 ? exp(unseen) : 1));
-            watch->growth = 0;
-        }
-        double earlier = watch->growth, added = (1 + earlier) * expm1(heat);
-        double before = itr_shock_lag(watch, gas, shock_ratio);
-        watch->growth += added;
-        double after = itr_shock_lag(watch, gas, shock_ratio);
-        heating = (itr_heating){(float)entropy, (float)heat, (float)before, (float)after,
-                                (float)(before - (after - before) * earlier / added)};
-        watch->threshold = entropy;
-    } else {
-        watch->growth = 0;
-        watch->threshold = heat < -noise ? entropy + noise : watch->threshold;
-    }
-    watch->entropy = entropy;
-    watch->temperature = temperature;
-    watch->density = density;
-    return heating;
-}
+/** What is remembered of a tracer's shocks. */
+typedef struct {
+    float ahead; /* K: the temperature ahead of the last one */
+    float heat;  /* the rise of ln K in all of them */
+} itr_shock;
+
+typedef struct {
+    float lag;    /* as in itr_interval */
+    bool ionizes; /* its speed has just passed that at which it ionizes the gas ahead */
+    bool strong;  /* it counts for `shock_time` */
+} itr_shock_effect;
+
+/** An interval that the test has found to hold a shock, or a part of one. */
+typedef struct {
+    float rise;
+    float before, after; /* K: the gas's temperatures */
+    bool anew;           /* it cannot be the shock that was under way */
+    bool counted;        /* the electrons are counted, and not those of bare nuclei */
+    double shock_ratio;  /* as in itr_solver_options */
+} itr_shock_interval;
+
+itr_shock_effect itr_shock_take(itr_shock *shock, float *growth, const itr_gas *gas,
+                                itr_shock_interval interval);
 
 #endif

@@ -1,6 +1,6 @@
-/* A solver's life: setting it up, and the state as users see it. advance.c feeds it samples. */
+/* A solver's life: setting it up, and its states' way to and from a GPU. */
 #include "nei/fast/convert.h"
-#include "nei/shocks.h"
+#include "nei/reference/reference.h"
 #include "nei/solver_private.h"
 
 #include <math.h>
@@ -31,6 +31,47 @@ static itr_status set_up_gpu(itr_solver *solver, itr_error *err)
     return itr_error_in("no usable GPU, so use --device cpu", status, err);
 }
 
+double itr_degree_of(const itr_problem *problem, const itr_gas *gas,
+                     double (*fraction)[ITR_MAX_Z + 1], float charge[ITR_MAX_Z + 1])
+{
+    double degree = gas->fixed_degree;
+    ITR_FOR_ELEMENTS (z, problem->elements) {
+        charge[z] = (float)itr_mean_charge(fraction[z], z);
+        degree += gas->nuclei[z] * charge[z];
+    }
+    return fmax(degree, itr_gas_least_degree(gas));
+}
+
+/* Gas that is given by its electron density alone is taken for hydrogen. */
+static itr_status set_up_gas(itr_solver *solver, itr_error *err)
+{
+    const itr_solver_options *options = &solver->options;
+    itr_problem *problem = &solver->problem;
+    itr_element_set present = options->fields.mass_fractions;
+    if (!present) {
+        present = itr_gas_donors(options->mass_fraction);
+        if (!present && (problem->coulomb || solver->density == ITR_DENSITY))
+            return itr_fail(err,
+                            "the solver needs the gas's composition, but mass_fraction is empty");
+        const double hydrogen[ITR_MAX_Z + 1] = {[1] = 1};
+        solver->gas[0] = solver->gas[1] =
+            itr_gas_of(present ? options->mass_fraction : hydrogen,
+                       problem->self_consistent ? problem->elements : 0);
+        solver->gas[1].stays_ionized = true;
+        problem->common_gas = solver->gas;
+    }
+    itr_ion_table *table = &solver->ion_table;
+    table->solved = problem->elements;
+    ITR_FOR_ELEMENTS (z, present | problem->elements) {
+        table->z[table->count] = z;
+        table->per_mass[table->count++] = (float)itr_ion_coupling(z, 1);
+    }
+    table->padded = (table->count + ITR_ION_VECTOR - 1) / ITR_ION_VECTOR * ITR_ION_VECTOR;
+    problem->ion_table = table;
+    problem->ion_bytes = problem->coulomb ? ITR_ION_BYTES(table->count) : 0;
+    return ITR_OK;
+}
+
 static itr_status set_up(itr_solver *solver, itr_error *err)
 {
     const itr_solver_options *options = &solver->options;
@@ -49,22 +90,23 @@ static itr_status set_up(itr_solver *solver, itr_error *err)
     solver->density = has[ITR_ELECTRON_DENSITY] ? ITR_ELECTRON_DENSITY : ITR_DENSITY;
     solver->coldest = pow(10, itr_rates_grid(options->rates).first_log_t);
     solver->hottest = coulomb ? HOTTEST_GAS : pow(10, itr_rates_grid(options->rates).last_log_t);
-    bool needs_gas = coulomb || !has[ITR_ELECTRON_DENSITY];
-    bool own_gas = needs_gas && options->fields.mass_fractions;
-    if (needs_gas && !own_gas && !itr_gas_donors(options->mass_fraction))
-        return itr_fail(err, "the solver needs the gas's composition, but mass_fraction is empty");
-    solver->gas = !needs_gas || own_gas ? (itr_gas){.fixed_degree = 1}
-                                        : itr_gas_of(options->mass_fraction,
-                                                     counts_electrons(options) ? elements : 0);
-    solver->problem = (itr_problem){options, elements, counts_electrons(options), coulomb,
-                                    own_gas ? NULL : &solver->gas};
+    solver->gas_density = has[ITR_DENSITY] ? ITR_DENSITY : ITR_ELECTRON_DENSITY;
+    solver->problem = (itr_problem){.options = options,
+                                    .elements = elements,
+                                    .self_consistent = counts_electrons(options),
+                                    .coulomb = coulomb,
+                                    .reference = itr_reference_new(&solver->problem)};
+    if (!solver->problem.reference)
+        return itr_fail(err, "no memory for a solver");
+    ITR_TRY(set_up_gas(solver, err));
 
     size_t method_bytes;
     solver->backend = options->method == ITR_SOLVER_CVODE ? &itr_cvode_backend : &itr_fast_backend;
     ITR_TRY(solver->backend->create(&solver->problem, &solver->method, &method_bytes, &solver->name,
                                     err));
-    solver->watch_offset = (sizeof(last_sample) + (own_gas ? sizeof(itr_gas) : 0) + 7) / 8 * 8;
-    solver->method_offset = solver->watch_offset + (coulomb ? sizeof(itr_shock_watch) : 0);
+    itr_element_set own = options->fields.mass_fractions;
+    solver->method_offset =
+        (offsetof(itr_tracer_head, packed_gas) + (own ? itr_gas_packed_bytes(own) : 0) + 7) / 8 * 8;
     solver->state_bytes = (solver->method_offset + method_bytes + 7) / 8 * 8;
     return options->placement.device == ITR_ON_CPU ? ITR_OK : set_up_gpu(solver, err);
 }
@@ -91,6 +133,8 @@ void itr_solver_free(itr_solver *solver)
         itr_gpu_free(solver->gpu);
     if (solver && solver->method)
         solver->backend->free(solver->method);
+    if (solver)
+        itr_reference_free(solver->problem.reference);
     free(solver);
 }
 
@@ -106,6 +150,13 @@ size_t itr_solver_state_bytes(const itr_solver *solver)
 
 itr_status itr_solver_expect(itr_solver *solver, const char *backend, size_t *bytes, itr_error *err)
 {
+    size_t prefix = strlen(ITR_FIRST_RELEASE);
+    solver->first_release.bytes = 0;
+    if (strncmp(backend, ITR_FIRST_RELEASE, prefix) == 0 &&
+        itr_first_release_plan(solver, backend + prefix, &solver->first_release)) {
+        *bytes = solver->first_release.bytes;
+        return ITR_OK;
+    }
     int lanes = itr_lanes_of(backend), own_lanes = itr_lanes_of(solver->name);
     if (!lanes || !own_lanes)
         return itr_fail(err, "states of %s cannot be converted for %s", backend, solver->name);
@@ -118,6 +169,10 @@ void itr_solver_convert(const itr_solver *solver, const void *from, void *to)
 {
     size_t offset = solver->method_offset;
     memset(to, 0, solver->state_bytes);
+    if (solver->first_release.bytes) {
+        itr_first_release_convert(solver, &solver->first_release, from, to);
+        return;
+    }
     memcpy(to, from, offset);
     itr_convert(&solver->expected, (const char *)from + offset, (char *)to + offset);
 }
@@ -144,47 +199,4 @@ itr_status itr_solver_recall(itr_solver *solver, bool last, itr_error *err)
 itr_solver_work itr_solver_work_done(const itr_solver *solver)
 {
     return HAS_GPU(solver) ? itr_gpu_work(solver->gpu) : (itr_solver_work){0};
-}
-
-/* Clip the fractions at zero and scale them to a sum of 1. False if that is more than a touch. */
-static bool normalize(double *fraction, int z, double tolerance)
-{
-    double sum = 0;
-    for (int q = 0; q <= z; q++) {
-        fraction[q] = fraction[q] > 0 ? fraction[q] : 0;
-        sum += fraction[q];
-    }
-    double scale = 1 / sum;
-    for (int q = 0; q <= z; q++)
-        fraction[q] *= scale;
-    return fabs(sum - 1) <= z * tolerance;
-}
-
-itr_status itr_solver_read(itr_solver *solver, const void *bytes, itr_ionization *out,
-                           itr_error *err)
-{
-    const last_sample *state = bytes;
-    const itr_gas *gas = gas_of(solver, state);
-    out->electron_temperature = state->temperature;
-    out->peak_electron_temperature = state->peak_temperature;
-    solver->backend->read(solver->method, (const char *)bytes + solver->method_offset, gas, out);
-    double degree = gas->fixed_degree;
-    ITR_FOR_ELEMENTS (z, solver->problem.elements) {
-        if (!normalize(out->fraction[z], z, solver->options.tolerance))
-            return itr_fail(err, "the %s solver lost track of %s with this rate table",
-                            solver->name, itr_element_symbol(z));
-        out->mean_charge[z] = itr_mean_charge(out->fraction[z], z);
-        degree += gas->nuclei[z] * out->mean_charge[z];
-    }
-    degree = fmax(degree, itr_gas_least_degree(gas));
-    out->electron_density = degree * state->density * electrons_per_density(solver, gas);
-    out->shock_time = state->shock_time;
-    out->shock_age = isnan(state->shock_time) ? 0 : out->shock_age;
-    out->age_in_jumps = degree * state->exposure_in_jumps;
-    out->samples_outside = state->samples_outside;
-    if (solver->problem.coulomb) /* the electrons' temperature is not known at every sample */
-        out->samples_outside += log10(out->peak_electron_temperature) >
-                                itr_rates_grid(solver->options.rates).last_log_t;
-    out->started_hot = state->started_hot;
-    return ITR_OK;
 }

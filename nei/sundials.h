@@ -6,18 +6,20 @@
 #include <iontrace/error.h>
 #include <nvector/nvector_serial.h>
 #include <stdbool.h>
-#include <sunmatrix/sunmatrix_band.h>
 #include <sunmatrix/sunmatrix_dense.h>
 
 typedef struct {
     int unknowns;
-    bool tridiagonal; /* the Jacobian is a band matrix, or else a dense one */
     CVRhsFn derivative;
-    CVLsJacFn jacobian;
+    CVLsJacFn jacobian; /* a dense one; or NULL, and the system solves its linear equations */
     void *data;
+    void (*factor)(void *data, double time, const double *unknowns, double step); /* 1 - step J */
+    void (*solve)(void *data, double *vector);
+    void (*after_step)(void *data, double time, const double *unknowns); /* optional */
 } itr_cvode_system;
 
 typedef struct {
+    itr_cvode_system system;
     SUNContext context;
     N_Vector unknowns;
     SUNMatrix matrix;
@@ -25,7 +27,7 @@ typedef struct {
     void *memory;
 } itr_cvode;
 
-/** It is to be closed even after a failure. */
+/** It stays where it is, and is to be closed even after a failure. */
 itr_status itr_cvode_open(itr_cvode *cvode, itr_cvode_system system, itr_error *err);
 
 /** Accepts one that is all zero. */

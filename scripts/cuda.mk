@@ -9,6 +9,7 @@ KERNELS := $(BUILD)/obj/nei/gpu/kernels.fatbin
 GPU_SOURCES := nei/gpu/batches.c nei/gpu/device.c nei/gpu/gpu.c
 FLAGS_nei/solver.c := -DITR_WITH_CUDA=$(if $(NVCC),1,0)
 FLAGS_nei/advance.c := $(FLAGS_nei/solver.c)
+FLAGS_nei/start.c := $(FLAGS_nei/solver.c)
 
 ifeq ($(NVCC),)
 LEFT_OUT := $(GPU_SOURCES)

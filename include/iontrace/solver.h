@@ -22,11 +22,19 @@ typedef enum { ITR_TE_GAS, ITR_TE_COLUMN, ITR_TE_COULOMB } itr_electron_temperat
 /** A shock_ratio that follows the law of Ghavamian, Laming & Rakowski (2007). */
 enum { ITR_GHAVAMIAN = -1 };
 
+/** The rule for what happens between two samples. */
+typedef enum { ITR_BETWEEN_LINEAR, ITR_BETWEEN_SHOCKS } itr_between;
+
 /** How a tracer starts. Elements outside `given` are in equilibrium. */
 typedef struct {
     double temperature; /* K, of that equilibrium; 0 for the tracer's first */
     itr_element_set given;
     double (*fraction)[ITR_MAX_Z + 1]; /* [z][charge], each summing to 1 */
+    bool floors;                       /* is at first the option of that name */
+
+    /* For ITR_TE_COULOMB, to go on from an earlier result: its `shock_heat`, and its temperatures
+     * as multiples of the gas's. Those that are left 0 are not known. */
+    double shock_heat, electron_ratio, ion_ratio[ITR_MAX_Z + 1];
 } itr_start;
 
 typedef struct {
@@ -53,6 +61,10 @@ typedef struct {
     itr_status (*choose_start)(const void *context, const itr_block *block, size_t tracer,
                                itr_start *start, itr_error *err);
     const void *start_context;
+
+    /* Hydrogen-poor gas stays at least singly ionized, and any gas enters a fast shock so. */
+    bool floors;
+    itr_between between;
 } itr_solver_options;
 
 /** A tracer at its last sample. */
@@ -61,12 +73,16 @@ typedef struct {
     double mean_charge[ITR_MAX_Z + 1];
     double electron_temperature, peak_electron_temperature; /* K */
     double electron_density;                                /* 1/cm^3 */
-    double age;                                             /* s/cm^3: the integral of n_e dt */
-    double shock_time;                                      /* s, of the first shock, or NaN */
-    double shock_age;                                       /* s/cm^3 since then, or 0 */
-    double age_in_jumps;     /* s/cm^3, in intervals over which the temperature more than tripled */
+    double age;          /* s/cm^3: the integral of n_e dt since the first sample */
+    double shock_time;   /* s, of the first shock, or NaN */
+    double shock_age;    /* s/cm^3: that integral since the first shock, or 0; observers' n_e t */
+    double age_in_jumps; /* s/cm^3, in intervals over which the temperature more than tripled */
     int64_t samples_outside; /* of the rate table's temperatures */
     bool started_hot;
+    bool stays_ionized; /* it is hydrogen-poor, and has floors */
+    bool rescued;       /* the fast solver left some of its history to the reference */
+    double shock_heat;  /* the part of the gas temperature that shocks put there, from 0 to 1 */
+    double ion_temperature, ion_temperatures[ITR_MAX_Z + 1]; /* K: over nuclei, and [z] */
 } itr_ionization;
 
 static inline double itr_mean_charge(const double *fraction, int z)
@@ -75,6 +91,17 @@ static inline double itr_mean_charge(const double *fraction, int z)
     for (int q = 1; q <= z; q++)
         charge += q * fraction[q];
     return charge;
+}
+
+/** Turn an equilibrium into that of gas which stays ionized. The ions keep their proportions. */
+static inline void itr_remove_neutrals(double *fraction, int z)
+{
+    double ions = 0;
+    for (int q = 1; q <= z; q++)
+        ions += fraction[q];
+    fraction[0] = 0;
+    for (int q = 1; q <= z; q++)
+        fraction[q] = ions > 1e-100 ? fraction[q] / ions : q == 1;
 }
 
 /** The elements that will be solved: those asked for, and those whose electrons count. */
@@ -90,17 +117,20 @@ bool itr_solver_has_instructions(const char *name);
 const char *itr_solver_backend(const itr_solver *solver);
 
 /** Rises whenever the meaning of a state's bytes changes, on any back end. */
-enum { ITR_SOLVER_STATE_VERSION = 3 };
+enum { ITR_SOLVER_STATE_VERSION = 4 };
 
 /** A multiple of 8. */
 size_t itr_solver_state_bytes(const itr_solver *solver);
+
+/** Goes before the name of a back end of release 0.1.0, whose states had the version 3. */
+#define ITR_FIRST_RELEASE "0.1.0 "
 
 /** Prepare to convert the states of a solver that differed only in its `backend`. *bytes is their
  *  size. */
 itr_status itr_solver_expect(itr_solver *solver, const char *backend, size_t *bytes,
                              itr_error *err);
 
-/** Exactly. The two states do not overlap. */
+/** Exactly, unless they are those of release 0.1.0. The two states do not overlap. */
 void itr_solver_convert(const itr_solver *solver, const void *from, void *to);
 
 /** Take in a block of finite values, with no negative density. `states` holds one state for each of

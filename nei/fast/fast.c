@@ -104,8 +104,9 @@ static void destroy(void *self)
     free(self);
 }
 
-static void start(const void *self, void *state, float temperature, const itr_ionization *ions)
+static void start(const void *self, void *state, const itr_solved *ions)
 {
+    float temperature = ions->at.temperature;
     const itr_fast *fast = self;
     itr_tracer *tracer = state;
     float x = log10((double)temperature / ITR_X_ZERO_K);
@@ -134,9 +135,10 @@ static itr_status advance(void *self, int thread, const itr_tile *tile, itr_erro
     return ITR_OK;
 }
 
-static void read_state(const void *self, const void *state, const itr_gas *gas,
-                       itr_ionization *ions)
+static itr_status read_state(void *self, const void *state, const itr_gas *gas, itr_solved *ions,
+                             itr_error *err)
 {
+    (void)err;
     const itr_fast *fast = self;
     union {
         itr_tracer tracer;
@@ -148,10 +150,8 @@ static void read_state(const void *self, const void *state, const itr_gas *gas,
     ions->age = copy.tracer.age_before_shock + copy.tracer.age;
     if (fast->problem->coulomb) {
         const itr_heated *heated = itr_fast_heated(fast, &copy.tracer);
-        ions->electron_temperature =
-            heated->ratio * ITR_X_ZERO_K * pow(10, copy.tracer.open.last_x);
-        ions->peak_electron_temperature =
-            fmax(ITR_X_ZERO_K * pow(10, heated->peak_x), ions->electron_temperature);
+        ions->electron_share = heated->energy / (1 + gas->all_nuclei);
+        ions->peak_electron_temperature = ITR_X_ZERO_K * pow(10, heated->peak_x);
     }
     ITR_FOR_ELEMENTS (z, fast->problem->elements) {
         double at_or_above = 1;
@@ -164,6 +164,7 @@ static void read_state(const void *self, const void *state, const itr_gas *gas,
         }
         ions->fraction[z][z] = at_or_above;
     }
+    return ITR_OK;
 }
 
 const itr_backend itr_fast_backend = {create, destroy, start, advance, read_state};

@@ -36,7 +36,7 @@ INLINE uint32_t note_heating(const itr_fast *fast, const itr_tile *tile, int i, 
     itr_heating open = heated->open;
     float anchor = heated->anchor, slack = ENTROPY_SLACK * fast->tolerance;
     uint32_t apart = 0;
-    for (int s = 0; s < tile->snapshots; s++) {
+    for (int s = 0; s < tile->rows; s++) {
         if (tile->exposure[s][i] < 0)
             continue;
         itr_heating next = tile->heating[i][s];

@@ -7,7 +7,7 @@
 
 /** Where bit s of a lane's `closed` is set, a line was closed by snapshot s. */
 typedef struct {
-    lanes x[ITR_TILE_SNAPSHOTS], exposure[ITR_TILE_SNAPSHOTS];
+    lanes x[ITR_TILE_ROWS], exposure[ITR_TILE_ROWS];
     int_lanes closed;
 } closed_lines;
 
@@ -28,7 +28,7 @@ INLINE void merge_samples(const itr_fast *fast, const itr_tile *tile, int first,
     }
     open_lines lines = lanes_of;
     int_lanes closed = {0};
-    for (int s = 0; s < tile->snapshots; s++) {
+    for (int s = 0; s < tile->rows; s++) {
         out->x[s] = lines.last_x;
         out->exposure[s] = lines.exposure;
         lanes x = x_of(load(&tile->temperature[s][first]));
@@ -94,7 +94,7 @@ static void advance(const itr_fast *fast, const itr_tile *tile)
         for (int i = 0; i < count; i++)
             prefetch_if_nearly_full(fast, tile->state[first + i]);
         closed_lines lines;
-        itr_heating heating[LANES][ITR_TILE_SNAPSHOTS];
+        itr_heating heating[LANES][ITR_TILE_ROWS];
         int_lanes ends = shock_knots(tile->first_shock + first);
         for (int i = 0; coulomb && i < count; i++)
             ends[i] |= (int32_t)note_heating(fast, tile, first + i, heating[i]);

@@ -155,7 +155,8 @@ INLINE bool solve_energy(stepper *s)
     FOR_STAGES (i) {
         energy[i] = t->ratio[i] * degree[i];
         log_gas[i] = LN_10 * t->gas_x[i] + logf(ITR_X_ZERO_K);
-        log_electrons[i] = itr_log_density(log_gas[i], t->heat.entropy[i]) + LN_10 * log_degree[i];
+        log_electrons[i] =
+            itr_density_from_entropy(log_gas[i], t->heat.entropy[i]) + LN_10 * log_degree[i];
     }
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         lanes log_ratio = stage_logs(t->ratio);

@@ -296,7 +296,7 @@ static itr_status begin_job(itr_gpu *gpu, itr_batches *batches, size_t index, co
 static void extend_job(const itr_problem *problem, itr_batches *batches, const itr_tile *tile)
 {
     itr_gpu_job *job = itr_batches_job(batches);
-    for (int s = 0; s < tile->snapshots; s++) {
+    for (int s = 0; s < tile->rows; s++) {
         itr_gpu_row *row = itr_batches_append(batches, itr_gpu_row_bytes(problem));
         memcpy(row->temperature, tile->temperature[s], sizeof row->temperature);
         memcpy(row->exposure, tile->exposure[s], sizeof row->exposure);
@@ -306,7 +306,7 @@ static void extend_job(const itr_problem *problem, itr_batches *batches, const i
     for (int i = 0; i < tile->tracers; i++)
         if (tile->first_shock[i] >= 0)
             job->first_shock[i] = job->snapshots + tile->first_shock[i];
-    job->snapshots += tile->snapshots;
+    job->snapshots += tile->rows;
 }
 
 itr_status itr_gpu_advance(itr_gpu *gpu, int thread, const itr_tile *tile, itr_error *err)
@@ -317,14 +317,14 @@ itr_status itr_gpu_advance(itr_gpu *gpu, int thread, const itr_tile *tile, itr_e
         double started = omp_get_wtime();
         gpu->host->kernel->advance(gpu->host, tile);
         self->solving_s += omp_get_wtime() - started;
-        self->cpu_samples += tile->tracers * tile->snapshots;
+        self->cpu_samples += tile->tracers * tile->rows;
         return ITR_OK;
     }
     const itr_gpu_job *job = itr_batches_job(&self->batches);
     if (!job || job->records != records_of(gpu, index))
         ITR_TRY(begin_job(gpu, &self->batches, index, tile, err));
     extend_job(gpu->host->problem, &self->batches, tile);
-    self->gpu_samples += tile->tracers * tile->snapshots;
+    self->gpu_samples += tile->tracers * tile->rows;
     return ITR_OK;
 }
 

@@ -61,7 +61,7 @@ static itr_status read_head(const char *path, GKeyFile **head, itr_error *err)
     return ITR_OK;
 }
 
-itr_status itr_checkpoints_peek(const itr_destination *destination, const itr_settings *settings,
+itr_status itr_checkpoints_peek(const itr_destination *destination, itr_settings *settings,
                                 itr_team team, GKeyFile **head, itr_error *err)
 {
     g_autoptr(GArray) all = itr_destination_checkpoints(destination);
@@ -73,7 +73,7 @@ itr_status itr_checkpoints_peek(const itr_destination *destination, const itr_se
         return ITR_OK;
     g_autofree char *path = itr_destination_checkpoint(destination, latest);
     ITR_TRY(itr_team_agree(team, read_head(path, head, err), err));
-    return itr_error_in(path, itr_identity_check_settings(*head, settings, err), err);
+    return itr_error_in(path, itr_identity_adopt_settings(*head, settings, err), err);
 }
 
 static itr_status choose(const itr_destination *destination, const itr_input_info *info,

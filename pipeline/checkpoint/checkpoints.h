@@ -15,7 +15,7 @@ itr_status itr_checkpoints_add(itr_destination *destination, itr_state state,
 
 /** Collective; ranks agree on the outcome. The head of the latest, or NULL if there is none. Fails
  *  if it was made with other settings. */
-itr_status itr_checkpoints_peek(const itr_destination *destination, const itr_settings *settings,
+itr_status itr_checkpoints_peek(const itr_destination *destination, itr_settings *settings,
                                 itr_team team, GKeyFile **head, itr_error *err);
 
 /** Collective; ranks agree on the outcome. Restores the latest that covers at most `most` snapshots

@@ -5,12 +5,14 @@
 #include "core/species.h"
 #include "core/text.h"
 #include "pipeline/checkpoint/digests.h"
+#include "reducers/ionization/settings.h"
 
 #include <inttypes.h>
 
 #define SETTINGS "settings"
 #define FILES "files"
 #define STATES "states"
+#define AUTOMATIC "automatic" /* the settings whose `auto` came to the values that are recorded */
 #define LAYOUTS "layouts"
 
 /* All others shape the result, so a new setting is safe by default. The reducers show in the
@@ -88,6 +90,8 @@ static void record_settings(GKeyFile *head, const itr_settings *settings)
             g_autofree char *value =
                 plain_value(setting, itr_settings_text(settings, setting->key));
             g_key_file_set_string(head, SETTINGS, setting->key, value);
+            if (itr_settings_was_auto(settings, setting->key))
+                g_key_file_set_boolean(head, AUTOMATIC, setting->key, TRUE);
         }
 }
 
@@ -163,11 +167,56 @@ static void add_defaults(GKeyFile *head, const itr_settings *settings)
         }
 }
 
-itr_status itr_identity_check_settings(GKeyFile *head, const itr_settings *settings, itr_error *err)
+static void was_default(GKeyFile *head, const char *key, const char *then, const char *meaning)
 {
+    g_autofree char *value = g_key_file_get_string(head, SETTINGS, key, NULL);
+    if (value && g_ascii_strcasecmp(value, then) != 0)
+        return;
+    g_key_file_set_string(head, SETTINGS, key, meaning);
+    g_key_file_set_boolean(head, AUTOMATIC, key, TRUE);
+}
+
+/* Put the head of a checkpoint of release 0.1.0, which had no input.between, in today's terms. */
+static void upgrade(GKeyFile *head)
+{
+    if (g_key_file_has_key(head, SETTINGS, "input.between", NULL))
+        return;
+    g_autofree char *fields = g_key_file_get_string(head, STATES, "the input's fields", NULL);
+    bool column = fields && strstr(fields, itr_quantity_name(ITR_ELECTRON_TEMPERATURE));
+    was_default(head, "electrons.temperature", "auto", column ? "column" : "gas");
+    was_default(head, "initial.state", "equilibrium", "equilibrium");
+    was_default(head, "input.between", "linear", "linear");
+    was_default(head, "nei.elements", ITR_USUAL_ELEMENTS, ITR_USUAL_ELEMENTS);
+
+    const char *key = "the state of ionization", *version = "version 3,";
+    g_autofree char *state = g_key_file_get_string(head, STATES, key, NULL);
+    g_autofree char *layout = g_key_file_get_string(head, LAYOUTS, "ionization", NULL);
+    if (state && layout && g_str_has_prefix(state, version)) {
+        g_autofree char *new_layout = g_strconcat(ITR_FIRST_RELEASE, layout, NULL);
+        g_autofree char *new_state =
+            g_strdup_printf("version %d,%s", ITR_SOLVER_STATE_VERSION, state + strlen(version));
+        g_key_file_set_string(head, LAYOUTS, "ionization", new_layout);
+        g_key_file_set_string(head, STATES, key, new_state);
+    }
+}
+
+itr_status itr_identity_adopt_settings(GKeyFile *head, itr_settings *settings, itr_error *err)
+{
+    upgrade(head);
+    g_auto(GStrv) keys = g_key_file_get_keys(head, AUTOMATIC, NULL, NULL);
+    for (char **key = keys; key && *key; key++) {
+        g_autofree char *value = g_key_file_get_string(head, SETTINGS, *key, NULL);
+        if (value && itr_settings_has(settings, *key))
+            itr_settings_resolve(settings, *key, value);
+    }
     g_autoptr(GKeyFile) own = g_key_file_new();
     record_settings(own, settings);
     add_defaults(head, settings);
+
+    /* Any `auto` that is left depends on the input, and is checked once that is open. */
+    for (const char *const *key = itr_ionization_automatic; *key; key++)
+        if (itr_settings_is(settings, *key, "auto"))
+            g_key_file_remove_key(own, SETTINGS, *key, NULL);
     return compare(head, own, SETTINGS, err);
 }
 
@@ -176,6 +225,7 @@ itr_status itr_identity_check(GKeyFile *head, const itr_reducer_set *reducer_set
 {
     g_autoptr(GKeyFile) own = g_key_file_new();
     itr_identity_record(own, reducer_set, files);
+    upgrade(head);
     add_defaults(head, itr_reducer_set_setup(reducer_set)->settings);
     ITR_TRY(compare(head, own, SETTINGS, err));
     ITR_TRY(compare_files(head, files, err));

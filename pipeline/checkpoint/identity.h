@@ -13,9 +13,9 @@ GKeyFile *itr_identity_of_files(const itr_settings *settings, itr_team team);
 
 void itr_identity_record(GKeyFile *head, const itr_reducer_set *reducer_set, GKeyFile *files);
 
-/** These fail at the first difference, and name it. */
-itr_status itr_identity_check_settings(GKeyFile *head, const itr_settings *settings,
-                                       itr_error *err);
+/** These fail at the first difference, and name it. The first needs no input, and gives each `auto`
+ *  the meaning that it had for the checkpoint. */
+itr_status itr_identity_adopt_settings(GKeyFile *head, itr_settings *settings, itr_error *err);
 itr_status itr_identity_check(GKeyFile *head, const itr_reducer_set *reducer_set, GKeyFile *files,
                               itr_error *err);
 

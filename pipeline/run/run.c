@@ -17,6 +17,7 @@
 #include "pipeline/run/request.h"
 #include "pipeline/run/resources.h"
 #include "reducers/ionization/initial.h"
+#include "reducers/ionization/settings.h"
 #include "reducers/loader.h"
 #include "reducers/table.h"
 
@@ -63,6 +64,7 @@ typedef struct {
     const itr_run_request *request;  /* with its settings and reducers filled in */
     const itr_reducer *only_reducer; /* or NULL */
     itr_result *result;              /* if it is in memory */
+    itr_settings *settings;          /* those of the request, in which `auto` is replaced */
     itr_team team;
     itr_report *report;
     itr_meter meter;
@@ -83,7 +85,7 @@ typedef struct {
 static itr_status find_checkpoint(run *job, itr_error *err)
 {
     g_autoptr(GKeyFile) head = NULL;
-    ITR_TRY(itr_checkpoints_peek(job->destination, job->request->settings, job->team, &head, err));
+    ITR_TRY(itr_checkpoints_peek(job->destination, job->settings, job->team, &head, err));
     if (head)
         job->layouts = itr_identity_layouts(head, job->reducers);
     return ITR_OK;
@@ -176,7 +178,9 @@ static itr_status prepare(run *job, itr_error *err)
     itr_input_use_threads(job->input, job->resources.threads);
     ITR_TRY(itr_input_check_frames(job->input, "--every",
                                    itr_settings_integer(settings, "output.every"), err));
-    return create_reducer_set(job, itr_input_describe(job->input), err);
+    ITR_TRY(create_reducer_set(job, itr_input_describe(job->input), err));
+    itr_ionization_resolve(&job->setup, job->settings);
+    return ITR_OK;
 }
 
 /* Collective. Returns the number of samples. */
@@ -373,7 +377,7 @@ static itr_status complete_and_run(itr_run_request request, const itr_reducer *o
                .meter = itr_meter_start()};
     g_autoptr(itr_settings) settings =
         request.settings ? itr_settings_copy(request.settings) : itr_run_settings_create();
-    request.settings = settings;
+    request.settings = job.settings = settings;
     g_autofree const itr_reducer **loaded = NULL;
     if (!request.reducers && !only_reducer) {
         ITR_TRY(itr_team_agree(team, itr_reducers_load(settings, &loaded, err), err));

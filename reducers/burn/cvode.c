@@ -73,7 +73,10 @@ itr_status itr_burn_cvode(const itr_burn_problem *problem, const itr_block *bloc
     worker w = {.problem = problem};
     itr_cvode cvode;
     itr_status status = itr_cvode_open(
-        &cvode, (itr_cvode_system){ITR_ISOTOPES, false, derivative, jacobian, &w}, err);
+        &cvode,
+        (itr_cvode_system){
+            .unknowns = ITR_ISOTOPES, .derivative = derivative, .jacobian = jacobian, .data = &w},
+        err);
     if (status == ITR_OK) { /* with an older Jacobian, Newton's method fails or stalls unnoticed */
         CVodeSetLSetupFrequency(cvode.memory, STEPS_PER_JACOBIAN);
         CVodeSetJacEvalFrequency(cvode.memory, 1);

@@ -3,19 +3,23 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "io/result_view.h"
+#include "reducers/ionization/settings.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#define STATES "equilibrium|neutral|singly-ionized"
+#define STATES ITR_WITH_FLOORS "|equilibrium|neutral|singly-ionized"
 
 const itr_setting itr_initial_settings[] = {
     {.key = "initial.state",
      .type = ITR_CHOICE,
-     .fallback = "equilibrium",
-     .choices = STATES,
-     .help = "How a tracer starts, for the elements that fractions and result leave out."},
+     .fallback = "auto",
+     .choices = "auto|" STATES,
+     .help = "How a tracer starts, for the elements that fractions and result leave out. The "
+             "floors keep hydrogen-poor gas at least singly ionized, and have any gas enter a "
+             "shock faster than 150 km/s so. auto has them if the input has a mass density, and is "
+             "otherwise equilibrium."},
     {.key = "initial.temperature",
      .type = ITR_NUMBER,
      .fallback = "",
@@ -37,7 +41,7 @@ const itr_setting itr_initial_settings[] = {
     {.key = "initial.result",
      .type = ITR_PATH,
      .fallback = "",
-     .help = "An earlier result or frame, whose ion fractions the same tags start from."},
+     .help = "An earlier result or frame, whose ions and temperatures the same tags start from."},
     {.key = "initial.missing_tags",
      .type = ITR_CHOICE,
      .fallback = "refuse",
@@ -71,7 +75,7 @@ enum { IN_EQUILIBRIUM = -1 };
 
 typedef struct {
     const char *key[KEYS], *text[KEYS];
-    bool stated;
+    bool stated, floors;
     int charge;         /* of all ions, or IN_EQUILIBRIUM */
     double temperature; /* K, or 0 */
     itr_result_view *result;
@@ -166,8 +170,8 @@ static itr_status open_result(rule *into, itr_element_set reported, itr_error *e
              : ITR_OK;
 }
 
-static itr_status read_rule(const itr_settings *settings, int region, itr_element_set reported,
-                            rule *into, itr_error *err)
+static itr_status read_rule(const itr_settings *settings, int region,
+                            const itr_solver_options *options, rule *into, itr_error *err)
 {
     static const char *const common[KEYS] = {"initial.state", "initial.temperature",
                                              "initial.fractions", "initial.result"};
@@ -188,15 +192,33 @@ static itr_status read_rule(const itr_settings *settings, int region, itr_elemen
         return itr_fail(err, "%s is that of an equilibrium, but %s is %s", into->key[TEMPERATURE],
                         into->key[STATE], into->text[STATE]);
     ITR_TRY(itr_error_in(into->key[FRACTIONS], parse_fractions(into, err), err));
+    into->floors = region && *into->text[STATE] ? g_str_equal(into->text[STATE], ITR_WITH_FLOORS)
+                                                : options->floors;
+    ITR_FOR_ELEMENTS (z, into->listed) /* who asks for neutral atoms gets them */
+        into->floors &= into->fraction[z][0] == 0;
     if (*into->text[RESULT])
-        ITR_TRY(itr_error_in(into->key[RESULT], open_result(into, reported, err), err));
+        ITR_TRY(itr_error_in(into->key[RESULT], open_result(into, options->elements, err), err));
     return ITR_OK;
+}
+
+static void take_temperatures(const itr_result_view *result, size_t row, itr_start *start)
+{
+    itr_result_temperatures old = itr_result_view_temperatures(result, row);
+    if (!(old.gas > 0 && old.electrons > 0 && isfinite(old.gas + old.electrons)))
+        return;
+    start->electron_ratio = old.electrons / old.gas;
+    if (isnan(old.shock_heat)) /* of release 0.1.0, where only a shock left electrons colder */
+        old.shock_heat = start->electron_ratio < 0.999 ? 1 - start->electron_ratio / 100 : 0;
+    start->shock_heat = CLAMP(old.shock_heat, 0, 1);
+    for (int z = 1; z <= ITR_MAX_Z; z++)
+        start->ion_ratio[z] = old.ions[z] > 0 ? old.ions[z] / old.gas : 0;
 }
 
 static itr_status take_result(const itr_initial *initial, const rule *from, int64_t tag,
                               itr_start *start, itr_error *err)
 {
-    if (!itr_result_view_ions(from->result, tag, initial->solved, start->fraction))
+    size_t row;
+    if (!itr_result_view_find(from->result, tag, &row))
         return initial->result_may_lack_tags
                    ? ITR_OK
                    : itr_fail(err,
@@ -204,6 +226,8 @@ static itr_status take_result(const itr_initial *initial, const rule *from, int6
                               "; with initial.missing_tags=allow it starts as %s says",
                               from->text[RESULT], tag, from->key[STATE]);
     start->given = initial->solved & itr_result_view_elements(from->result);
+    itr_result_view_ions(from->result, row, start->given, start->fraction);
+    take_temperatures(from->result, row, start);
     ITR_FOR_ELEMENTS (z, start->given)
         if (normalize(start->fraction[z], z, err) != ITR_OK) {
             g_autofree char *place = g_strdup_printf("%s: tag %" PRId64, from->text[RESULT], tag);
@@ -219,6 +243,7 @@ static itr_status choose_start(const void *context, const itr_block *block, size
     const rule *own = &initial->rules[block->region ? (int)block->region[tracer] : 0];
     own = own->stated ? own : initial->rules;
     start->temperature = own->temperature;
+    start->floors = own->floors;
     if (own->result)
         ITR_TRY(take_result(initial, own, block->tag[tracer], start, err));
     ITR_FOR_ELEMENTS (z, own->listed)
@@ -242,7 +267,7 @@ itr_status itr_initial_create(const itr_settings *settings, itr_solver_options *
     initial->result_may_lack_tags = itr_settings_is(settings, "initial.missing_tags", "allow");
     initial->count = count;
     for (int region = 0; region < count; region++)
-        ITR_TRY(read_rule(settings, region, options->elements, &initial->rules[region], err));
+        ITR_TRY(read_rule(settings, region, options, &initial->rules[region], err));
     options->max_initial_temperature = itr_settings_number(settings, "initial.max_temperature");
     options->choose_start = choose_start;
     options->start_context = initial;
@@ -281,11 +306,18 @@ void itr_initial_summarize(const itr_initial *initial, itr_report *report)
 {
     g_autofree char *common = describe(initial, initial->rules);
     itr_report_text(report, "ionization.initial_state", common);
-    itr_report_say(report, ITR_ASSUMED, "Tracers start %s.", common);
+    itr_report_text(report, "ionization.floors", initial->rules->floors ? "yes" : "no");
+    itr_report_say(report, ITR_ASSUMED, "Tracers start %s.%s", common,
+                   initial->rules->floors ? " Hydrogen-poor gas stays at least singly ionized, and "
+                                            "all gas enters a shock faster than 150 km/s so."
+                                          : "");
     for (int region = 1; region < initial->count; region++) {
         g_autofree char *own = describe(initial, &initial->rules[region]);
         if (initial->rules[region].stated)
-            itr_report_say(report, ITR_ASSUMED, "But those of the region %s start %s.",
-                           itr_settings_member(initial->settings, "region", region - 1), own);
+            itr_report_say(report, ITR_ASSUMED, "But those of the region %s start %s%s.",
+                           itr_settings_member(initial->settings, "region", region - 1), own,
+                           initial->rules[region].floors == initial->rules->floors ? ""
+                           : initial->rules[region].floors                         ? ", with floors"
+                                                           : ", without floors");
     }
 }

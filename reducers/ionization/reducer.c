@@ -8,7 +8,7 @@
 #include <glib.h>
 #include <math.h>
 
-/* The datasets are these, then four for each element. */
+/* The datasets are these, then five for each element. */
 enum {
     ELECTRON_TEMPERATURE,
     PEAK_TEMPERATURE,
@@ -17,9 +17,11 @@ enum {
     SHOCK_TIME,
     SHOCK_AGE,
     CADENCE_ERROR,
+    ION_TEMPERATURE,
+    SHOCK_HEAT,
     COMMON
 };
-enum { IONS, MEAN_CHARGE, DI, IONIZATION_TEMPERATURE, PER_ELEMENT };
+enum { IONS, MEAN_CHARGE, DI, IONIZATION_TEMPERATURE, OWN_TEMPERATURE, PER_ELEMENT };
 
 typedef struct {
     const itr_settings *settings;
@@ -41,20 +43,26 @@ static int declare_datasets(ionization *self)
     *next++ = (itr_dataset){"peak_electron_temperature", ITR_FLOAT32, 0, "K",
                             "Highest electron temperature so far"};
     *next++ = (itr_dataset){"electron_density", ITR_FLOAT32, 0, "cm^-3", "Electron density"};
-    *next++ = (itr_dataset){"ionization_age", ITR_FLOAT64, 0, "s/cm^3",
-                            "Time integral of the electron density"};
+    *next++ = (itr_dataset){
+        "ionization_age", ITR_FLOAT64, 0, "s/cm^3",
+        "Integral of n_e dt since the first sample, unshocked time included; see shock_age"};
     *next++ = (itr_dataset){"shock_time", ITR_FLOAT64, 0, "s", "Time of the first shock"};
     *next++ = (itr_dataset){"shock_age", ITR_FLOAT32, 0, "s/cm^3",
-                            "Ionization age since the first shock"};
+                            "Observers' n_e t: the integral of n_e dt since the first shock"};
     *next++ = (itr_dataset){"cadence_error", ITR_FLOAT32, 0, "",
                             "Charges by which sparse snapshots may have moved the mean charge"};
+    *next++ =
+        (itr_dataset){"ion_temperature", ITR_FLOAT32, 0, "K", "Mean temperature of the nuclei"};
+    *next++ = (itr_dataset){"shock_heat", ITR_FLOAT32, 0, "",
+                            "Share of the gas temperature that shocks put there"};
     ITR_FOR_ELEMENTS (z, self->options.elements) {
         const itr_dataset kinds[PER_ELEMENT] = {
             {"ions", ITR_FLOAT32, z + 1, "", "Ion fractions, neutral first"},
             {"mean_charge", ITR_FLOAT32, 0, "", "Mean charge"},
             {"di", ITR_FLOAT32, 0, "", "Mean charge minus that in equilibrium"},
             {"ionization_temperature", ITR_FLOAT32, 0, "K",
-             "Temperature whose equilibrium has this mean charge"}};
+             "Temperature whose equilibrium has this mean charge"},
+            {"ion_temperatures", ITR_FLOAT32, 0, "K", "Temperature of the element's nuclei"}};
         for (int kind = 0; kind < PER_ELEMENT; kind++, next++) {
             char *name = self->names[z][kind];
             g_snprintf(name, sizeof self->names[z][kind], "%s/%s", kinds[kind].name,
@@ -157,6 +165,8 @@ static itr_status emit(void *bytes, int thread G_GNUC_UNUSED, const void *state,
     *(double *)row[AGE] = tracer.age;
     *(double *)row[SHOCK_TIME] = tracer.shock_time;
     *(float *)row[SHOCK_AGE] = tracer.shock_age;
+    *(float *)row[ION_TEMPERATURE] = tracer.ion_temperature;
+    *(float *)row[SHOCK_HEAT] = tracer.shock_heat;
     float *cadence_error = row[CADENCE_ERROR];
     row += COMMON;
     /* In a loop of their own, these searches overlap. */
@@ -169,9 +179,12 @@ static itr_status emit(void *bytes, int thread G_GNUC_UNUSED, const void *state,
         for (int q = 0; q <= z; q++)
             ((float *)row[IONS])[q] = tracer.fraction[z][q];
         itr_rates_equilibrium(self->rates, z, log_t, settled);
+        if (tracer.stays_ionized)
+            itr_remove_neutrals(settled, z);
         *(float *)row[MEAN_CHARGE] = tracer.mean_charge[z];
         *(float *)row[DI] = di[z] = tracer.mean_charge[z] - itr_mean_charge(settled, z);
         *(float *)row[IONIZATION_TEMPERATURE] = ionization_temperature[z];
+        *(float *)row[OWN_TEMPERATURE] = tracer.ion_temperatures[z];
         row += PER_ELEMENT;
     }
     *cadence_error = itr_cadence_error(&self->options, &tracer, di);

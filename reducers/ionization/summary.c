@@ -18,7 +18,9 @@ enum {
     COLD,
     FROZEN,
     ELECTRONS,
-    AGE
+    AGE,
+    SHOCK_AGE,
+    RESCUED
 };
 
 /* Sampling misplaces about this share of the age that passes during a jump in temperature. */
@@ -66,7 +68,7 @@ static bool is_young(const itr_ionization *tracer)
 {
     double temperature = tracer->electron_temperature;
     double coulomb_log = itr_coulomb_log(log(tracer->electron_density), log(temperature));
-    return !(tracer->shock_age * itr_collision_pace(1, 1, 1, coulomb_log, temperature) >= 1);
+    return !(tracer->shock_age * 2 * itr_collision_rate(1, coulomb_log, temperature) >= 1);
 }
 
 void itr_ionization_tally(const itr_solver_options *options, const itr_ionization *tracer,
@@ -79,6 +81,9 @@ void itr_ionization_tally(const itr_solver_options *options, const itr_ionizatio
     itr_tally_add(&tallies[FROZEN], tracer->peak_electron_temperature < BACKGROUND);
     itr_tally_add(&tallies[ELECTRONS], tracer->electron_density);
     itr_tally_add(&tallies[AGE], tracer->age);
+    itr_tally_add(&tallies[RESCUED], tracer->rescued);
+    if (!isnan(tracer->shock_time))
+        itr_tally_add(&tallies[SHOCK_AGE], tracer->shock_age);
     if (options->electron_temperature == ITR_TE_GAS && !isnan(tracer->shock_time))
         itr_tally_add(&tallies[YOUNG], is_young(tracer));
     if (tracer->age_in_jumps > 0) {
@@ -129,6 +134,29 @@ static void describe_density(const itr_solver_options *options, const itr_settin
     itr_report_say(report, ITR_ASSUMED, "The electron density is %s.",
                    options->self_consistent ? "self-consistent with the ion fractions"
                                             : "that of fully ionized gas");
+}
+
+static void describe_shocks(const itr_solver_options *options, const itr_tally *tallies,
+                            itr_report *report)
+{
+    bool timed = options->between == ITR_BETWEEN_SHOCKS;
+    itr_report_text(report, "ionization.between", timed ? "shocks" : "linear");
+    itr_report_say(report, ITR_ASSUMED, "Between snapshots, %s.",
+                   timed ? "gas coasts and a shock is a jump"
+                         : "log T is linear in the ionization age");
+    const itr_tally *age = &tallies[SHOCK_AGE];
+    itr_report_number(report, "ionization.shocked_tracers", age->count);
+    itr_report_number(report, "ionization.largest_shock_age", age->most);
+    if (age->count > 0)
+        itr_report_say(report, ITR_SOLVED,
+                       "Shocked tracers (%.0f) have an n_e t of up to %.2g s/cm^3 since their "
+                       "shock (shock_age).",
+                       age->count, age->most);
+    double rescued = tallies[RESCUED].sum;
+    itr_report_number(report, "ionization.tracers_left_to_reference", rescued);
+    if (rescued > 0)
+        itr_report_say(report, ITR_SOLVED, "CVODE solved a part of the history of %.0f tracer%s.",
+                       rescued, rescued == 1 ? "" : "s");
 }
 
 static void describe_limits(const itr_solver_options *options, const itr_tally *tallies,
@@ -202,6 +230,7 @@ void itr_ionization_summarize(const itr_solver_options *options, const itr_setti
 {
     describe_temperature(options, &tallies[YOUNG], report);
     describe_density(options, settings, report);
+    describe_shocks(options, tallies, report);
     describe_limits(options, tallies, report);
     doubt_units(tallies, report);
     judge_cadence(options, tallies, report);
