@@ -3,7 +3,7 @@
 #define ITR_CORE_REPORT_H
 
 #include <glib.h>
-#include <iontrace/report.h>
+#include <iontrace/summary.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_report, itr_report_free)
 

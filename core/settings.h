@@ -1,10 +1,9 @@
-/** Declaring and copying settings. Reading and changing them is in <iontrace/settings.h>. */
+/** Declaring and copying settings. Changing them is in <iontrace/configure.h>. */
 #ifndef ITR_CORE_SETTINGS_H
 #define ITR_CORE_SETTINGS_H
 
 #include <glib.h>
-#include <iontrace/error.h>
-#include <iontrace/settings.h>
+#include <iontrace/configure.h>
 
 /** The defaults of `tables`, a list that ends with NULL. The tables outlive the settings. */
 itr_settings *itr_settings_create(const itr_setting *const *tables);

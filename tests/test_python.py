@@ -306,19 +306,20 @@ def test_it_is_silent_leaves_signals_and_files_alone_and_survives_a_fork(tmp_pat
 
 def test_ctrl_c_stops_a_run_and_the_next_one_works():
     process = python("""
-        import os, threading, time, numpy as np, iontrace
+        import signal, threading, time, numpy as np, iontrace
 
         def announce():
-            while len(os.listdir("/proc/self/task")) < tasks + 3:  # this, the run's and OpenMP's
+            while time.process_time() < before + 0.3:  # which only the run uses up
                 time.sleep(0.01)
             print("solving", flush=True)
 
-        tasks = len(os.listdir("/proc/self/task"))
-        threading.Thread(target=announce).start()
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         temperature = 10 ** np.random.default_rng(1).uniform(5, 8, 10**6)
-        try:  # days of work
+        before = time.process_time()
+        try:
+            threading.Thread(target=announce).start()
             iontrace.solve(np.arange(10**6) * 1e9, temperature, np.full((1, 10**4), 1e-24),
-                           threads=2)
+                           threads=2)  # days of work
         except KeyboardInterrupt:
             print(iontrace.solve([0, 1e11], 1e6, 1e-24).tracers)
         """)

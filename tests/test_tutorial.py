@@ -15,7 +15,7 @@ def test_the_tutorial(iontrace, tmp_path):
     for command in re.findall(r"(?m)^iontrace (.*)", (ROOT / "docs/tutorial.md").read_text()):
         iontrace(*shlex.split(command), cwd=tmp_path)
     made = tmp_path / "tutorial"
-    for name in ("plane", "seen", "profile", "em", "track"):
+    for name in ("plane", "seen", "profile", "em", "spectrum", "track"):
         assert np.asarray(Image.open(made / f"{name}.png")).std() > 10, name
     assert 1e14 < np.nanmax(fits.getdata(made / "fe25.fits")) < 1e16
     recombining = read_csv(made / "recombining.csv")

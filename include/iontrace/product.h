@@ -3,8 +3,8 @@
 #ifndef IONTRACE_PRODUCT_H
 #define IONTRACE_PRODUCT_H
 
+#include <iontrace/configure.h>
 #include <iontrace/result.h>
-#include <iontrace/settings.h>
 
 #ifdef __cplusplus
 extern "C" {

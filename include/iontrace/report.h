@@ -27,20 +27,6 @@ void itr_report_number(itr_report *report, const char *key, double value);
 void itr_report_numbers(itr_report *report, const char *key, const double *values, int count);
 void itr_report_text(itr_report *report, const char *key, const char *value);
 
-/* The rest is for programs that start runs, and not for reducers. */
-
-itr_report *itr_report_create(void);
-void itr_report_free(itr_report *report);
-
-/** A topic's sentence at `index`, which lives as long as the report, or NULL past the last. */
-const char *itr_report_sentence(const itr_report *report, itr_topic topic, int index);
-
-/** The sentences by topic, in lines of at most `width` columns. Free them with free. */
-char *itr_report_to_text(const itr_report *report, int width);
-
-/** The recorded values, and the sentences under "messages". Free it with free. */
-char *itr_report_to_json(const itr_report *report);
-
 #ifdef __cplusplus
 }
 #endif

@@ -3,8 +3,10 @@
 #ifndef IONTRACE_RUN_H
 #define IONTRACE_RUN_H
 
+#include <iontrace/configure.h>
 #include <iontrace/reducer.h>
 #include <iontrace/result.h>
+#include <iontrace/summary.h>
 
 #ifdef __cplusplus
 extern "C" {
