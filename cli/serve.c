@@ -9,11 +9,8 @@
 
 itr_status itr_command_serve(int argc, char **argv, itr_error *err)
 {
-    if (argc == 3 && g_str_equal(argv[1], ITR_WORKER_FLAG)) {
-        itr_status status = itr_worker_main(argv[2], itr_command_track);
-        itr_ranks_finish();
-        exit((int)status); /* its message has gone to the page */
-    }
+    if (argc == 3 && g_str_equal(argv[1], ITR_WORKER_FLAG))
+        exit((int)itr_worker_main(argv[2])); /* its message has gone to the page */
     int port = 0;
     const GOptionEntry options[] = {{"port", 0, 0, G_OPTION_ARG_INT, &port,
                                      "Listen on this port. [default: 0, which picks a free one]",

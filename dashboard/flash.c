@@ -78,7 +78,7 @@ static bool parse_step(const GRegex *pattern, const char *line, step *found)
 static json_t *read_parameters(const itr_http_request *http, const char *folder)
 {
     json_t *settings = json_object();
-    FILE *file = open_in(http, folder, "flash.par");
+    FILE *file = open_in(http, folder, ITR_FLASH_PARAMETERS);
     g_autofree char *line = NULL;
     for (size_t room = 0; file && getline(&line, &room, file) > 0;) {
         line[strcspn(line, "#")] = '\0';
@@ -128,12 +128,13 @@ void itr_flash_describe(const itr_http_request *http, const char *folder, json_t
                              (end_step - last.number) / (last.number - first.number));
     double progress = fmax(last.time / end_time, last.number / end_step);
     json_object_update_new(
-        run, json_pack("{ss so so so so}", "state",
+        run, json_pack("{ss so so so so so}", "state",
                        complete  ? "finished"
                        : running ? "running"
                                  : "silent",
                        "step", itr_json_number(last.number), "time", itr_json_number(last.time),
-                       "progress", itr_json_number(progress), "seconds_left",
+                       "time_step", itr_json_number(last.time_step), "progress",
+                       itr_json_number(progress), "seconds_left",
                        itr_json_number(running ? share_left * (last.wall_s - first.wall_s) : NAN)));
 }
 

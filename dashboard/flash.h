@@ -4,6 +4,8 @@
 
 #include "dashboard/series.h"
 
+#define ITR_FLASH_PARAMETERS "flash.par"
+
 /** Give an entry of the list of runs its state, progress and settings. */
 void itr_flash_describe(const itr_http_request *http, const char *folder, json_t *run);
 

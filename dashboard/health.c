@@ -2,13 +2,13 @@
 
 #include "analysis/quantity/quantity.h"
 #include "dashboard/answers.h"
-#include "dashboard/charts.h"
+#include "dashboard/frames.h"
+#include "dashboard/series.h"
 #include "reducers/ionization/summary.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-enum { WORST = 3, HEIGHT_POINTS = 90 };
+enum { WORST = 3, ONSET_POINTS = 1000 };
 
 typedef struct {
     const char *name;
@@ -81,9 +81,9 @@ static int by_value(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-/* The number of ailing tracers over time, in steps. */
-static itr_status draw_onsets(const itr_result *result, const ailment *kind, const double *values,
-                              json_t *charts, itr_error *err)
+/* The number of ailing tracers over time. */
+static itr_status add_onsets(const itr_result *result, const ailment *kind, const double *values,
+                             json_t *found, itr_error *err)
 {
     g_autofree double *time = NULL;
     ITR_TRY(itr_stored_read(result, kind->onset, &time, err));
@@ -91,28 +91,14 @@ static itr_status draw_onsets(const itr_result *result, const ailment *kind, con
     for (size_t t = 0; t < result->tracers; t++)
         if (values[t] > kind->limit && isfinite(time[t]))
             time[count++] = time[t];
-    if (count == 0)
-        return ITR_OK;
     qsort(time, count, sizeof *time, by_value);
-    double first = fmin(time[0], 0), last = fmax(time[count - 1], result->time);
-    last += (last - first) / 50; /* or a step at the end would hide in the frame */
     g_autoptr(GPtrArray) owner = itr_series_list();
     itr_series *series = itr_series_add(owner, kind->name);
-    itr_series_append(series, first, 0);
-    for (size_t n = 0; n < count; n++) {
-        if (n == 0 || time[n] > time[n - 1])
-            itr_series_append(series, nextafter(time[n], -INFINITY), (double)n);
+    for (size_t n = 0; n < count; n++)
         itr_series_append(series, time[n], (double)n + 1);
-    }
-    itr_series_append(series, last, (double)count);
-    const itr_plot plot = {.x_name = "time",
-                           .y_name = "tracers so far",
-                           .x_unit = itr_time_unit(fmax(-first, last)),
-                           .ends = {first, last},
-                           .height = HEIGHT_POINTS,
-                           .runs = 1,
-                           .series = {series}};
-    return itr_plot_draw(&plot, charts, err);
+    json_object_set_new(found, "onsets",
+                        itr_series_to_json(series, (double[]){-INFINITY, INFINITY}, ONSET_POINTS));
+    return ITR_OK;
 }
 
 /* Spoils the values. */
@@ -124,9 +110,8 @@ static json_t *take_worst(double *values, const int64_t *tags, size_t tracers)
         for (size_t t = 0; t < tracers; t++)
             worst = values[t] > values[worst] ? t : worst;
         if (values[worst] > 0)
-            json_array_append_new(list,
-                                  json_pack("{so so}", "tag", json_sprintf("%" PRId64, tags[worst]),
-                                            "value", itr_json_number(values[worst])));
+            json_array_append_new(list, json_pack("{so so}", "tag", itr_json_tag(tags[worst]),
+                                                  "value", itr_json_number(values[worst])));
         values[worst] = 0;
     }
     return list;
@@ -146,13 +131,11 @@ itr_status itr_answer_health(const itr_http_request *http, json_t *answer, itr_e
         json_int_t ailing = 0;
         for (size_t t = 0; t < result->tracers; t++)
             ailing += values[t] > kind->limit;
-        json_t *charts = json_array();
-        json_t *found =
-            json_pack("{sI sI sf so}", "tracers", ailing, "of", (json_int_t)result->tracers,
-                      "limit", kind->limit, "charts", charts);
+        json_t *found = json_pack("{sI sI sf}", "tracers", ailing, "of",
+                                  (json_int_t)result->tracers, "limit", kind->limit);
         json_object_set_new(answer, kind->name, found);
         if (kind->onset)
-            ITR_TRY(draw_onsets(result, kind, values, charts, err));
+            ITR_TRY(add_onsets(result, kind, values, found, err));
         json_object_set_new(found, "worst", take_worst(values, tags, result->tracers));
     }
     return ITR_OK;

@@ -3,7 +3,9 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "dashboard/json.h"
+#include "pipeline/output/destination.h"
 
+#include <iontrace/elements.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,21 +37,25 @@ itr_status itr_argument_number(const itr_http_request *http, const char *name, d
                : itr_misuse(err, "%s: must be a number", name);
 }
 
-itr_status itr_arguments_apply(const itr_http_request *http, const char *const *names,
-                               itr_settings *options, itr_error *err)
+itr_status itr_argument_number_if_given(const itr_http_request *http, const char *name,
+                                        double *value, itr_error *err)
 {
-    for (; *names; names++)
-        ITR_TRY(itr_error_in(
-            *names, itr_option_set(options, *names, itr_argument(http, *names, 0), err), err));
-    return ITR_OK;
+    return itr_argument(http, name, 0) ? itr_argument_number(http, name, value, err) : ITR_OK;
 }
 
-itr_status itr_runs_named(const itr_http_request *http, size_t *count, itr_error *err)
+itr_status itr_argument_element(const itr_http_request *http, int *z, itr_error *err)
+{
+    const char *symbol = itr_argument(http, "element", 0);
+    *z = itr_element_find(symbol ? symbol : "Fe");
+    return *z ? ITR_OK : itr_misuse(err, "element: \"%s\" is none from H to Zn", symbol);
+}
+
+itr_status itr_runs_named(const itr_http_request *http, size_t most, size_t *count, itr_error *err)
 {
     *count = itr_argument_count(http, "run");
-    return *count >= 1 && *count <= ITR_MOST_COMPARED
+    return *count >= 1 && *count <= most
                ? ITR_OK
-               : itr_misuse(err, "name from 1 to %d runs, not %zu", ITR_MOST_COMPARED, *count);
+               : itr_misuse(err, "name from 1 to %zu runs, not %zu", most, *count);
 }
 
 char *itr_file_in(const itr_http_request *http, const char *folder, const char *name)
@@ -77,8 +83,13 @@ itr_status itr_frame_path(const itr_http_request *http, size_t index, char **pat
 {
     g_autofree char *run = NULL;
     ITR_TRY(itr_run_path(http, index, &run, err));
-    const char *given = itr_argument(http, "frame", index), *name = given ? given : "final.h5";
-    *path = strchr(name, '/') ? NULL : itr_file_in(http, run, name);
+    const char *given = itr_argument(http, "frame", index);
+    g_autofree char *final = itr_result_file(run);
+    const char *name = given ? given : strrchr(final, '/') + 1;
+    const char *slash = strrchr(name, '/');
+    bool in_run = !slash || (g_str_has_prefix(name, ITR_WAITING_FOLDER) &&
+                             slash == name + strlen(ITR_WAITING_FOLDER));
+    *path = in_run ? itr_file_in(http, run, name) : NULL;
     return *path ? ITR_OK : itr_fail(err, "%s: has no %s", run, name);
 }
 
@@ -90,10 +101,19 @@ itr_status itr_frame_open(const itr_http_request *http, size_t index, itr_result
     return itr_result_open(path, out, err);
 }
 
-itr_status itr_frame_rows(const itr_result *result, const itr_result_dataset *dataset, size_t first,
-                          size_t count, double *rows, itr_error *err)
+char *itr_download_path(const itr_http_request *http)
 {
-    itr_result_dataset widened = *dataset;
-    widened.type = ITR_FLOAT64;
-    return itr_result_read_rows(result, &widened, first, count, rows, err);
+    const char *format = itr_argument(http, "format", 0);
+    g_autofree char *suffix = format ? g_strcanon(g_strdup(format), G_CSET_a_2_z, '_') : NULL;
+    return suffix ? g_strconcat(http->scratch, "/download.", suffix, NULL) : NULL;
+}
+
+itr_status itr_download_attach(const char *path, json_t *answer, itr_error *err)
+{
+    g_autofree char *bytes = NULL;
+    size_t size;
+    if (!g_file_get_contents(path, &bytes, &size, NULL))
+        return itr_fail(err, "no file was written");
+    json_object_set_new(answer, "file", itr_json_bytes(bytes, size));
+    return ITR_OK;
 }

@@ -2,14 +2,10 @@
 #ifndef ITR_DASHBOARD_HTTP_REQUEST_H
 #define ITR_DASHBOARD_HTTP_REQUEST_H
 
-#include "analysis/view/options.h"
 #include "io/result_reader.h"
 
+#include <iontrace/settings.h>
 #include <jansson.h>
-
-enum { ITR_MOST_COMPARED = 6 };
-
-typedef itr_status itr_command(int argc, char **argv, itr_error *err);
 
 /** Borrows all that it holds. */
 typedef struct {
@@ -17,7 +13,6 @@ typedef struct {
     const char *scratch; /* a private folder, which is removed afterwards */
     json_t *arguments;   /* a list of strings for each name in the URL's query */
     json_t *body;        /* of a POST */
-    itr_command *track;  /* `iontrace track` */
 } itr_http_request;
 
 itr_http_request itr_http_request_of(json_t *text);
@@ -30,12 +25,15 @@ const char *itr_argument(const itr_http_request *http, const char *name, size_t 
 itr_status itr_argument_number(const itr_http_request *http, const char *name, double *value,
                                itr_error *err);
 
-/** Give the options the values of these arguments, a list that ends with NULL. */
-itr_status itr_arguments_apply(const itr_http_request *http, const char *const *names,
-                               itr_settings *options, itr_error *err);
+/** The same, but an absent argument leaves the value as it is. */
+itr_status itr_argument_number_if_given(const itr_http_request *http, const char *name,
+                                        double *value, itr_error *err);
 
-/** Fail unless the request names from 1 to ITR_MOST_COMPARED runs. */
-itr_status itr_runs_named(const itr_http_request *http, size_t *count, itr_error *err);
+/** The element of the argument "element", or else iron. */
+itr_status itr_argument_element(const itr_http_request *http, int *z, itr_error *err);
+
+/** Fail unless the request names from 1 to `most` runs. */
+itr_status itr_runs_named(const itr_http_request *http, size_t most, size_t *count, itr_error *err);
 
 /** A regular file in a folder, or NULL if there is none or a link leads outside the root. Free it
  *  with g_free, like all paths here. */
@@ -47,8 +45,11 @@ itr_status itr_frame_path(const itr_http_request *http, size_t index, char **pat
 itr_status itr_frame_open(const itr_http_request *http, size_t index, itr_result **out,
                           itr_error *err);
 
-/** As itr_result_read_rows, but as doubles whatever the dataset's type. */
-itr_status itr_frame_rows(const itr_result *result, const itr_result_dataset *dataset, size_t first,
-                          size_t count, double *rows, itr_error *err);
+/** With the argument "format", the answer is a file. This gives the path at which to write it, or
+ *  NULL without that argument. */
+char *itr_download_path(const itr_http_request *http);
+
+/** Put the file that was written there into the answer. */
+itr_status itr_download_attach(const char *path, json_t *answer, itr_error *err);
 
 #endif

@@ -3,14 +3,15 @@
 #include "analysis/quantity/quantity.h"
 #include "core/order.h"
 #include "dashboard/answers.h"
+#include "dashboard/frames.h"
+#include "dashboard/origins.h"
 #include "dashboard/run.h"
 #include "io/rates_file.h"
 #include "plot/colours.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-enum { SAMPLES = 7 };
+enum { SAMPLES = 7, MOST_TIMES = 16 };
 
 typedef struct {
     int z;
@@ -31,17 +32,19 @@ static int by_departure(const void *one, const void *other)
     return (a < b) - (a > b);
 }
 
-/* From the most over-ionized to the most under-ionized, in about equal steps of departure. */
+/* Of the tracers that are present and hold the element: from the most over-ionized to the most
+ * under-ionized, in about equal steps of departure. */
 static itr_status choose(const itr_result *result, matrix *self, itr_error *err)
 {
     g_autofree char *name = g_strconcat("di/", itr_element_symbol(self->z), NULL);
-    g_autofree double *departure = NULL;
+    g_autofree double *departure = NULL, *masses = NULL;
     g_autofree int64_t *tags = NULL;
     ITR_TRY(itr_stored_read(result, name, &departure, err));
+    ITR_TRY(itr_frame_masses_of(result, self->z, &masses, err));
     ITR_TRY(itr_result_read_tags(result, &tags, err));
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(candidate));
     for (size_t t = 0; t < result->tracers; t++)
-        if (isfinite(departure[t]))
+        if (masses[t] > 0 && isfinite(departure[t]))
             g_array_append_vals(all, &(candidate){departure[t], tags[t]}, 1);
     g_array_sort(all, by_departure);
     const candidate *each = (const candidate *)all->data;
@@ -63,11 +66,13 @@ static itr_status add_rows(const itr_result *result, const matrix *self, json_t 
     if (!ions || ions->columns != self->z + 1 || !heat || heat->columns)
         return itr_fail(err, "%s: has no %s", result->path, name);
     g_autofree int64_t *tags = NULL;
+    g_autofree bool *present = NULL;
     ITR_TRY(itr_result_read_tags(result, &tags, err));
+    ITR_TRY(itr_frame_presence(result, &present, err));
     for (int s = 0; s < self->count; s++) {
         const int64_t *found =
             bsearch(&self->tags[s], tags, result->tracers, sizeof *tags, itr_int64_compare);
-        if (!found)
+        if (!found || !present[found - tags])
             continue;
         double fraction[ITR_MAX_Z + 1], settled[ITR_MAX_Z + 1], temperature;
         ITR_TRY(itr_frame_rows(result, ions, (size_t)(found - tags), 1, fraction, err));
@@ -82,8 +87,8 @@ static itr_status add_rows(const itr_result *result, const matrix *self, json_t 
                           json_sprintf("#%06x", itr_palette_colour(&self->palette, excess))));
         }
         json_array_append_new(json_array_get(rows, s),
-                              json_pack("{so so so so}", "tag", json_sprintf("%" PRId64, *found),
-                                        "time", itr_json_number(result->time), "temperature",
+                              json_pack("{so so so so}", "tag", itr_json_tag(*found), "time",
+                                        itr_json_number(result->time), "temperature",
                                         itr_json_number(temperature), "cells", cells));
     }
     return ITR_OK;
@@ -97,18 +102,20 @@ static itr_status read_rates(const itr_http_request *http, itr_rates **rates, it
     const char *path = itr_json_string(json_object_get(run, "settings"), "nei.rates");
     if (!*path)
         return itr_rates_builtin(rates, err);
-    return itr_rates_read(path, 0, rates, err);
+    g_autofree char *found = itr_origin_find(
+        &(itr_whereabouts){http->root, folder, itr_json_string(run, "ran_in")}, path);
+    return itr_rates_read(found, 0, rates, err);
 }
 
 itr_status itr_answer_matrix(const itr_http_request *http, json_t *answer, itr_error *err)
 {
-    const char *symbol = itr_argument(http, "element", 0);
     size_t frames;
-    ITR_TRY(itr_runs_named(http, &frames, err));
+    ITR_TRY(itr_runs_named(http, MOST_TIMES, &frames, err));
     g_autoptr(itr_rates) rates = NULL;
     ITR_TRY(read_rates(http, &rates, err));
-    matrix self = {.z = itr_element_find(symbol ? symbol : "Fe"), .rates = rates};
-    if (!self.z || !(itr_rates_elements(rates) & ITR_ELEMENT(self.z)))
+    matrix self = {.rates = rates};
+    ITR_TRY(itr_argument_element(http, &self.z, err));
+    if (!(itr_rates_elements(rates) & ITR_ELEMENT(self.z)))
         return itr_misuse(err, "element: the run's rates have no such element");
     itr_palette_init(&self.palette, (itr_colour_scale){-1, 1, .diverging = true});
     json_t *rows = json_array();

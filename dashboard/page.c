@@ -2,28 +2,46 @@
 
 #include <glib.h>
 
+/* The paths are from the top of the source tree, where make runs. It also says where DYGRAPHS is.
+ */
+#define OWN(X, name, suffix, type) X(name, suffix, type, "dashboard/page/" #name "." #suffix)
+#define SCRIPT(X, name) OWN(X, name, js, "text/javascript")
 #define FILES(X)                                                                                   \
-    X(index, html, "text/html")                                                                    \
-    X(style, css, "text/css")                                                                      \
-    X(main, js, "text/javascript")                                                                 \
-    X(common, js, "text/javascript")                                                               \
-    X(runs, js, "text/javascript")                                                                 \
-    X(figures, js, "text/javascript")                                                              \
-    X(health, js, "text/javascript")                                                               \
-    X(map, js, "text/javascript")                                                                  \
-    X(views, js, "text/javascript")                                                                \
-    X(steering, js, "text/javascript")
+    X(dygraph, js, "text/javascript", DYGRAPHS)                                                    \
+    OWN(X, index, html, "text/html")                                                               \
+    OWN(X, style, css, "text/css")                                                                 \
+    SCRIPT(X, address)                                                                             \
+    SCRIPT(X, chart)                                                                               \
+    SCRIPT(X, curves)                                                                              \
+    SCRIPT(X, dom)                                                                                 \
+    SCRIPT(X, exports)                                                                             \
+    SCRIPT(X, frames)                                                                              \
+    SCRIPT(X, health)                                                                              \
+    SCRIPT(X, ions)                                                                                \
+    SCRIPT(X, main)                                                                                \
+    SCRIPT(X, map)                                                                                 \
+    SCRIPT(X, numbers)                                                                             \
+    SCRIPT(X, options)                                                                             \
+    SCRIPT(X, plane)                                                                               \
+    SCRIPT(X, quantities)                                                                          \
+    SCRIPT(X, runs)                                                                                \
+    SCRIPT(X, server)                                                                              \
+    SCRIPT(X, settings)                                                                            \
+    SCRIPT(X, spectrum)                                                                            \
+    SCRIPT(X, steering)                                                                            \
+    SCRIPT(X, sweep)                                                                               \
+    SCRIPT(X, tracer)
 
-/* The path is from the top of the source tree, where make runs. */
-#define EMBED(name, suffix, type)                                                                  \
+#define EMBED(name, suffix, type, path)                                                            \
     __asm__(".pushsection .rodata\n"                                                               \
-            "itr_page_" #name ": .incbin \"dashboard/page/" #name "." #suffix "\"\n"               \
+            "itr_page_" #name ": .incbin \"" path "\"\n"                                           \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
     extern const char itr_page_##name[] __attribute__((visibility("hidden")));
 FILES(EMBED)
 
-#define LIST(name, suffix, type) {"/" #name "." #suffix, type "; charset=utf-8", itr_page_##name},
+#define LIST(name, suffix, type, path)                                                             \
+    {"/" #name "." #suffix, type "; charset=utf-8", itr_page_##name},
 static const itr_page_file files[] = {FILES(LIST)};
 
 const itr_page_file *itr_page_find(const char *url)

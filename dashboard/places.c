@@ -2,57 +2,89 @@
 
 #include "analysis/view/view.h"
 #include "dashboard/health.h"
+#include "dashboard/options.h"
 
 #include <math.h>
 
 enum { MARK_PIXELS = 5 };
 
-/* With a mark, the other tracers have no place. */
-static itr_status place_tracers(const itr_http_request *http, const itr_result *result,
-                                itr_map_tracers *tracers, bool *mirrored, itr_error *err)
-{
-    const itr_result_dataset *position = itr_result_find(result, "position");
-    if (!position || position->columns < 1 || position->columns > 3)
-        return itr_fail(err, "%s: has no positions", result->path);
-    *tracers = (itr_map_tracers){.count = result->tracers, .axes = position->columns};
-    g_autofree bool *marked = NULL;
-    ITR_TRY(itr_marked_asked(http, result, &marked, err));
-    for (int a = 0; a < tracers->axes; a++) {
-        tracers->position[a] = g_new(double, result->tracers);
-        ITR_TRY(itr_result_read(result, position, a, tracers->position[a], err));
-        for (size_t t = 0; marked && t < result->tracers; t++)
-            tracers->position[a][t] = marked[t] ? tracers->position[a][t] : NAN;
-    }
-    g_autoptr(itr_settings) options = itr_options_create(itr_map_options);
+/* Tracers as itr_view_turn leaves them. */
+typedef struct {
+    itr_settings *options;
     itr_map_request request;
-    ITR_TRY(itr_arguments_apply(http, (const char *[]){"slice", "project", NULL}, options, err));
-    ITR_TRY(itr_map_request_read(options, "", &request, err));
-    if (request.direction.axis >= 0 && tracers->axes < 3)
-        return itr_misuse(err, "tracers are picked and marked in the simulation's own plane");
     itr_view view;
-    ITR_TRY(itr_view_open(result, &request, tracers->axes, true, &view, err));
-    itr_view_turn(&view, tracers);
-    *mirrored = view.coordinates.shape == ITR_RING;
+    itr_map_tracers tracers;
+    bool round;    /* they are rings or shells, and their first coordinate is a radius */
+    bool revolved; /* and are seen in three dimensions */
+} scene;
+
+static void scene_clear(scene *self)
+{
+    itr_map_tracers_clear(&self->tracers);
+    itr_settings_free(self->options);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scene, scene_clear)
+
+static itr_status scene_open(const itr_http_request *http, const itr_result *result, scene *self,
+                             itr_error *err)
+{
+    ITR_TRY(itr_options_asked(http, itr_map_options, &self->options, err));
+    ITR_TRY(itr_map_request_read(self->options, "", &self->request, err));
+    itr_map_tracers *tracers = &self->tracers;
+    *tracers =
+        (itr_map_tracers){.count = result->tracers, .axes = itr_result_axes(result, "position")};
+    if (tracers->axes == 0)
+        return itr_fail(err, "%s: has no positions", result->path);
+    ITR_TRY(itr_result_read_vector(result, "position", tracers->position, err));
+    self->revolved = tracers->axes < 3 && self->request.direction.axis != ITR_NO_AXIS;
+    ITR_TRY(
+        itr_view_open(result, &self->request, tracers->axes, !self->revolved, &self->view, err));
+    itr_view_turn(&self->view, tracers);
+    self->round = self->revolved || self->view.coordinates.shape == ITR_RING;
     return ITR_OK;
+}
+
+/* A ring is shown where it reaches farthest to the right, and to the left. */
+static double up_of(const scene *self, size_t tracer)
+{
+    double up = self->tracers.axes > 1 ? self->tracers.position[1][tracer] : 0;
+    return self->revolved ? up * self->view.basis[1][ITR_Z] : up;
+}
+
+/* From right, up and depth to the coordinates that the tracers have. */
+static void fold(const scene *self, double at[3])
+{
+    if (!self->revolved) {
+        at[0] = self->round ? fabs(at[0]) : at[0];
+        return;
+    }
+    double place[3] = {0};
+    for (int a = 0; a < 3; a++)
+        for (int c = 0; c < 3; c++)
+            place[c] += at[a] * self->view.basis[a][c];
+    double radius = hypot(place[ITR_X], place[ITR_Y]);
+    at[0] = self->tracers.axes == 1 ? hypot(radius, place[ITR_Z]) : radius;
+    at[1] = place[ITR_Z];
 }
 
 itr_status itr_find_nearest(const itr_http_request *http, const itr_result *result, size_t *row,
                             itr_error *err)
 {
-    g_auto(itr_map_tracers) tracers = {0};
-    bool mirrored;
-    ITR_TRY(place_tracers(http, result, &tracers, &mirrored, err));
-    const char *const names[] = {"right", "up", "depth"};
-    int axes = MIN(tracers.axes, itr_argument(http, "mark", 0) ? 2 : 3);
+    g_auto(scene) self = {0};
+    g_autofree bool *marked = NULL;
+    ITR_TRY(scene_open(http, result, &self, err));
+    ITR_TRY(itr_marked_asked(http, result, &marked, err));
     double at[3] = {0}, least = INFINITY;
-    for (int a = 0; a < axes; a++)
-        ITR_TRY(itr_argument_number(http, names[a], &at[a], err));
-    at[0] = mirrored ? fabs(at[0]) : at[0];
-    for (size_t t = 0; t < tracers.count; t++) {
+    ITR_TRY(itr_argument_number(http, "right", &at[0], err));
+    ITR_TRY(itr_argument_number_if_given(http, "up", &at[1], err));
+    ITR_TRY(itr_argument_number_if_given(http, "depth", &at[2], err));
+    fold(&self, at);
+    int axes = MIN(self.tracers.axes, marked || !itr_argument(http, "depth", 0) ? 2 : 3);
+    for (size_t t = 0; t < self.tracers.count; t++) {
         double squared = 0;
         for (int a = 0; a < axes; a++)
-            squared += pow(tracers.position[a][t] - at[a], 2);
-        if (squared < least) {
+            squared += pow(self.tracers.position[a][t] - at[a], 2);
+        if (squared < least && (!marked || marked[t])) {
             least = squared;
             *row = t;
         }
@@ -60,30 +92,34 @@ itr_status itr_find_nearest(const itr_http_request *http, const itr_result *resu
     return isfinite(least) ? ITR_OK : itr_fail(err, "%s: no tracer is near", result->path);
 }
 
-json_t *itr_place_of(const itr_http_request *http, const itr_result *result, size_t row)
+json_t *itr_places_of(const itr_http_request *http, const itr_result *result, size_t row)
 {
-    g_auto(itr_map_tracers) tracers = {0};
-    bool mirrored;
-    if (place_tracers(http, result, &tracers, &mirrored, &(itr_error){0}) != ITR_OK)
-        return NULL;
-    return json_pack("[ff]", tracers.position[0][row],
-                     tracers.axes > 1 ? tracers.position[1][row] : 0);
+    g_auto(scene) self = {0};
+    json_t *places = json_array();
+    if (scene_open(http, result, &self, &(itr_error){0}) != ITR_OK)
+        return places;
+    for (int side = 1; side >= (self.round ? -1 : 1); side -= 2) /* Jansson drops a NaN's pair */
+        json_array_append_new(
+            places, json_pack("[ff]", side * self.tracers.position[0][row], up_of(&self, row)));
+    return places;
 }
 
 itr_status itr_list_marks(const itr_http_request *http, const itr_result *result,
                           const itr_image *image, json_t *marks, itr_error *err)
 {
-    g_auto(itr_map_tracers) tracers = {0};
-    bool mirrored;
-    ITR_TRY(place_tracers(http, result, &tracers, &mirrored, err));
+    g_auto(scene) self = {0};
+    g_autofree bool *marked = NULL;
+    ITR_TRY(itr_marked_asked(http, result, &marked, err));
+    if (!marked)
+        return ITR_OK;
+    ITR_TRY(scene_open(http, result, &self, err));
     g_autofree bool *taken = g_new0(bool, itr_image_size(image));
     const itr_image_axis *axis = image->axis;
-    bool plane = image->axes > 1 && tracers.axes > 1;
-    for (size_t t = 0; t < tracers.count; t++)
-        for (int side = 1; side >= (mirrored ? -1 : 1); side -= 2) {
-            double right = side * tracers.position[0][t], up = plane ? tracers.position[1][t] : 0;
+    for (size_t t = 0; t < self.tracers.count; t++)
+        for (int side = 1; marked[t] && side >= (self.round ? -1 : 1); side -= 2) {
+            double right = side * self.tracers.position[0][t], up = up_of(&self, t);
             double column = (right - axis[0].lower) / itr_axis_step(axis[0]);
-            double row = plane ? (up - axis[1].lower) / itr_axis_step(axis[1]) : 0;
+            double row = image->axes > 1 ? (up - axis[1].lower) / itr_axis_step(axis[1]) : 0;
             if (!(column >= 0 && column < axis[0].pixels && row >= 0 && row < axis[1].pixels))
                 continue;
             size_t cell = (size_t)(row / MARK_PIXELS) * (size_t)axis[0].pixels +

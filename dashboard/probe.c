@@ -1,5 +1,6 @@
 #include "dashboard/probe.h"
 
+#include "core/files.h"
 #include "io/hdf5.h"
 
 #include <math.h>
@@ -14,15 +15,17 @@ typedef struct {
     double time[];
 } findings;
 
-/* The paths are known to lie inside, and no link in a file is followed; so itr_h5_open's look at
- * every dataset is spared. */
+/* No link in a file is followed, so itr_h5_open's look at every dataset is spared. */
 static double time_of(const char *path)
 {
     itr_h5_silence();
-    g_auto(itr_h5) file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    g_auto(itr_h5) access = itr_h5_access();
+    g_auto(itr_h5) file = H5Fopen(path, H5F_ACC_RDONLY, access);
     double time;
-    return file >= 0 && itr_h5_has(file, "tag") && itr_h5_get_numbers(file, "time", 1, &time) ? time
-                                                                                              : NAN;
+    return file >= 0 && itr_file_admit(path, itr_h5_descriptor(file), &(itr_error){0}) == ITR_OK &&
+                   itr_h5_has(file, "tag") && itr_h5_get_numbers(file, "time", 1, &time)
+               ? time
+               : NAN;
 }
 
 /* One child goes through the files, and if it dies the next goes on behind the culprit. */

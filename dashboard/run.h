@@ -8,6 +8,10 @@
  *  are in docs/dashboard.md. */
 json_t *itr_run_describe(const itr_http_request *http, const char *folder);
 
+/** The paths of a run's own frames in order, and then of its final state. Until a run has replaced
+ *  an earlier result, that result's are not among them. Opens no HDF5 file. */
+GPtrArray *itr_run_frames(const itr_http_request *http, const char *folder);
+
 /** Mark a run as corrupt, because of this file. */
 void itr_run_condemn(json_t *run, const char *file);
 

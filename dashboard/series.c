@@ -44,19 +44,62 @@ void itr_series_append(itr_series *series, double x, double y)
     g_array_append_val(g_array_set_size(series->y, kept), y);
 }
 
-double itr_series_at(const itr_series *series, double x)
+const itr_series *itr_series_find(const GPtrArray *all, const char *name)
+{
+    for (guint s = 0; s < all->len; s++) {
+        const itr_series *series = all->pdata[s];
+        if (series->x->len > 0 && g_str_equal(series->name, name))
+            return series;
+    }
+    return NULL;
+}
+
+/* How many points lie before x. */
+static guint count_before(const itr_series *series, double x)
+{
+    guint low = 0, high = series->x->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(series->x, double, middle) < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+double itr_series_near(const itr_series *series, double x, double reach)
 {
     const double *xs = (double *)series->x->data, *ys = (double *)series->y->data;
-    guint low = 0, high = series->x->len - 1;
-    if (x < xs[low] || x > xs[high])
+    guint before = count_before(series, x);
+    guint low = MAX(before, 1) - 1, high = MIN(before, series->x->len - 1);
+    if (fmin(fabs(x - xs[low]), fabs(xs[high] - x)) > reach)
         return NAN;
-    while (high - low > 1) {
-        guint middle = (low + high) / 2;
-        *(xs[middle] <= x ? &low : &high) = middle;
+    return x == xs[high] || low == high
+               ? ys[high]
+               : ys[low] + (ys[high] - ys[low]) * (x - xs[low]) / (xs[high] - xs[low]);
+}
+
+json_t *itr_series_to_json(const itr_series *series, const double ends[2], double most)
+{
+    const double *x = (double *)series->x->data, *y = (double *)series->y->data;
+    guint first = MAX(count_before(series, ends[0]), 1) - 1;
+    guint end = MIN(count_before(series, ends[1]) + 1, series->x->len);
+    guint stretch = (guint)(2 * (end - first) / fmax(most, 2)) + 1;
+    json_t *xs = json_array(), *ys = json_array();
+    for (guint start = first; start < end; start += stretch) {
+        guint least = start, greatest = start, stop = MIN(start + stretch, end);
+        for (guint p = start; p < stop; p++) {
+            least = y[p] < y[least] ? p : least;
+            greatest = y[p] > y[greatest] ? p : greatest;
+        }
+        for (guint p = start; p < stop; p++)
+            if (p == least || p == greatest || p == first || p == end - 1 || stretch <= 2) {
+                json_array_append_new(xs, json_real(x[p]));
+                json_array_append_new(ys, itr_json_number(y[p]));
+            }
     }
-    return x == xs[low]    ? ys[low]
-           : x == xs[high] ? ys[high]
-                           : ys[low] + (ys[high] - ys[low]) * (x - xs[low]) / (xs[high] - xs[low]);
+    return json_pack("{so so}", "x", xs, "y", ys);
 }
 
 /* From a run back through the sources of its tracers, such as a store and then its FLASH run. */
@@ -75,7 +118,7 @@ itr_status itr_series_read(const itr_http_request *http, size_t index, GPtrArray
 {
     g_autofree char *folder = NULL;
     ITR_TRY(itr_run_path(http, index, &folder, err));
-    const char *host = itr_argument(http, "host", index); /* a listener does not know its own */
+    const char *host = itr_argument(http, "host", index); /* a listener may not know its own */
     g_autofree char *start = host ? g_build_filename(http->root, host, NULL) : g_strdup(folder);
     ITR_TRY(itr_file_admit(start, -1, err));
     add_simulation(http, start, MOST_ANCESTORS, all);

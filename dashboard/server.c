@@ -161,6 +161,8 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         *upload_size = 0;
         return MHD_YES;
     }
+    if (route && !route->answer)
+        return send_reply(connection, (itr_reply){MHD_HTTP_OK, g_strdup("{}")});
     if (route)
         return ask(self, connection, route, *body);
     const itr_page_file *file = itr_page_find(url);

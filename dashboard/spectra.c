@@ -1,49 +1,43 @@
-/* One run's spectrum by component, or the totals of several on the same axes. */
+/* A frame's spectrum, by component. */
 #include "analysis/spectrum/spectrum.h"
 #include "dashboard/answers.h"
-#include "dashboard/charts.h"
+#include "dashboard/options.h"
 
-enum { HEIGHT_POINTS = 300, MOST_DECADES = 8 };
+static json_t *per_kev(const itr_spectrum *spectrum, const double *in_bins)
+{
+    const double *edge = spectrum->bins.edge;
+    json_t *list = json_array();
+    for (int b = 0; b < spectrum->bins.count; b++)
+        json_array_append_new(list, itr_json_number(in_bins[b] / (edge[b + 1] - edge[b])));
+    return list;
+}
 
 itr_status itr_answer_spectrum(const itr_http_request *http, json_t *answer, itr_error *err)
 {
-    const char *const names[] = {"band", "component", "where", NULL};
-    g_autoptr(itr_settings) options = itr_options_create(itr_spectrum_options);
+    g_autoptr(itr_settings) options = NULL;
     itr_spectrum_request request;
-    ITR_TRY(itr_arguments_apply(http, names, options, err));
+    ITR_TRY(itr_options_asked(http, itr_spectrum_options, &options, err));
     ITR_TRY(itr_spectrum_request_read(options, "", &request, err));
-    ITR_TRY(itr_zoom_asked(http, request.band, err));
-    request.log_bins = itr_band_is_wide(request.band[0], request.band[1]);
-    itr_plot plot = {.note = "No photons",
-                     .x_name = "photon energy",
-                     .y_name = "photons/s/keV",
-                     .x_unit = {.name = "keV", .size = 1},
-                     .ends = {request.band[0], request.band[1]},
-                     .logarithmic_x = request.log_bins,
-                     .decades = MOST_DECADES,
-                     .height = HEIGHT_POINTS};
-    ITR_TRY(itr_runs_named(http, &plot.runs, err));
-    ITR_TRY(itr_comparison_asked(http, &plot.comparison, err));
-    json_t *charts = json_array();
-    json_object_set_new(answer, "charts", charts);
-    g_autoptr(GPtrArray) totals = itr_series_list();
-    for (size_t r = 0; r < plot.runs; r++) {
-        g_autoptr(itr_result) result = NULL;
-        g_auto(itr_spectrum) spectrum = {0};
-        ITR_TRY(itr_frame_open(http, r, &result, err));
-        ITR_TRY(itr_spectrum_make(result, &request, &spectrum, err));
-        if (plot.runs == 1 && spectrum.photons > 0) {
-            g_autoptr(itr_chart) chart = itr_spectrum_chart(&spectrum);
-            return itr_chart_attach(chart, plot.y_name, 1, charts, err);
-        }
-        itr_series *total = itr_series_add(totals, "");
-        const double *edge = spectrum.bins.edge;
-        for (int b = 0; b < spectrum.bins.count; b++)
-            itr_series_append(total, (edge[b] + edge[b + 1]) / 2,
-                              spectrum.total[b] / (edge[b + 1] - edge[b]));
-        plot.series[r] = total;
-        if (spectrum.photons > 0)
-            plot.note = g_intern_string(spectrum.lacks);
+    g_autoptr(itr_result) result = NULL;
+    g_auto(itr_spectrum) spectrum = {0};
+    ITR_TRY(itr_frame_open(http, 0, &result, err));
+    ITR_TRY(itr_spectrum_make(result, &request, &spectrum, err));
+    g_autofree char *download = itr_download_path(http);
+    if (download) {
+        ITR_TRY(itr_spectrum_write(&spectrum, download, err));
+        return itr_download_attach(download, answer, err);
     }
-    return itr_plot_draw(&plot, charts, err);
+    json_t *parts = json_object(), *notes = json_array();
+    for (int c = 0; c < ITR_COMPONENTS; c++)
+        if (spectrum.part[c])
+            json_object_set_new(parts, itr_component_names[c],
+                                per_kev(&spectrum, spectrum.part[c]));
+    for (guint n = 0; n < spectrum.notes->len; n++)
+        json_array_append_new(notes, itr_json_message(http, spectrum.notes->pdata[n]));
+    json_object_update_new(
+        answer, json_pack("{so ss so so so}", "edges",
+                          itr_json_numbers(spectrum.bins.edge, (size_t)spectrum.bins.count + 1),
+                          "units", "photons/s/keV", "total", per_kev(&spectrum, spectrum.total),
+                          "parts", parts, "notes", notes));
+    return ITR_OK;
 }

@@ -1,21 +1,15 @@
 /* What can be steered in a run, what has been, and new orders. */
 #include "control/inbox.h"
 #include "control/log_file.h"
-#include "core/settings.h"
 #include "dashboard/answers.h"
 
 static json_t *describe(const itr_steerable *parameter)
 {
-    const itr_setting *setting = &parameter->setting;
-    bool number = setting->type == ITR_NUMBER || setting->type == ITR_INTEGER;
-    g_autofree char *range = itr_setting_range(setting);
-    return json_pack("{ss ss ss ss ss ss ss? ss? ss? sb sb so so}", "key", setting->key, "module",
-                     parameter->module, "purpose", parameter->purpose, "value", parameter->value,
-                     "initial", setting->fallback, "help", setting->help, "unit", setting->unit,
-                     "range", range, "choices",
-                     setting->type == ITR_CHOICE ? setting->choices : NULL, "number", number,
-                     "whole", setting->type == ITR_INTEGER, "least",
-                     itr_json_number(setting->least), "most", itr_json_number(setting->most));
+    json_t *described = itr_json_setting(&parameter->setting);
+    json_object_update_new(described,
+                           json_pack("{ss ss ss}", "module", parameter->module, "purpose",
+                                     parameter->purpose, "value", parameter->value));
+    return described;
 }
 
 static itr_status add_verdict(const char *folder, const char *ticket, json_t *answer,
@@ -53,13 +47,15 @@ itr_status itr_answer_steering(const itr_http_request *http, json_t *answer, itr
         json_array_append_new(actions, json_string(status->actions->pdata[a]));
     for (guint e = 0; e < log->len; e++) {
         const itr_log_entry *entry = &g_array_index(log, itr_log_entry, e);
-        json_array_append_new(
-            entries, json_pack("[Iss]", (json_int_t)entry->step, entry->date, entry->order));
+        json_array_append_new(entries, json_pack("{sI ss ss sb}", "step", (json_int_t)entry->step,
+                                                 "date", entry->date, "order", entry->order,
+                                                 "waits", entry->step > status->step));
     }
     json_object_update_new(
-        answer, json_pack("{sb sb ss so so so}", "alive", itr_run_is_alive(status), "paused",
+        answer, json_pack("{sb sb ss so so so so}", "alive", itr_run_is_alive(status), "paused",
                           status->state == ITR_RUN_PAUSED, "counts", itr_run_step_word(status),
-                          "parameters", parameters, "actions", actions, "log", entries));
+                          "parameters", parameters, "actions", actions, "log", entries, "notes",
+                          itr_json_assignments((char **)status->notes->pdata, status->notes->len)));
     return ITR_OK;
 }
 

@@ -2,9 +2,11 @@
 #include "dashboard/answers.h"
 #include "dashboard/probe.h"
 #include "dashboard/run.h"
+#include "pipeline/output/destination.h"
 
 #include <dirent.h>
 #include <math.h>
+#include <string.h>
 
 enum { MOST_FOLDERS = 50000 };
 
@@ -27,7 +29,7 @@ static bool walk(const itr_http_request *http, json_t *runs)
         DIR *entries = opendir(folders->pdata[f]);
         for (struct dirent *entry; entries && (entry = readdir(entries));) {
             g_autofree char *path = g_build_filename(folders->pdata[f], entry->d_name, NULL);
-            if (*entry->d_name != '.' && !g_str_equal(entry->d_name, "run.partial") &&
+            if (*entry->d_name != '.' && !g_str_equal(entry->d_name, ITR_WAITING_FOLDER) &&
                 is_folder(entry, path))
                 g_ptr_array_add(folders, g_steal_pointer(&path));
         }
@@ -44,26 +46,27 @@ static void check_finals(const itr_http_request *http, json_t *runs)
     const char *id;
     json_t *run;
     json_object_foreach (runs, id, run)
-        if (*itr_json_string(run, "stamp")) {
-            g_ptr_array_add(paths, g_build_filename(http->root, id, "final.h5", NULL));
+        if (json_is_true(json_object_get(run, "final"))) {
+            g_autofree char *folder = g_build_filename(http->root, id, NULL);
+            g_ptr_array_add(paths, itr_result_file(folder));
             g_ptr_array_add(owners, run);
         }
     g_autofree double *times = itr_probe_times(paths);
     for (guint p = 0; p < paths->len; p++)
         if (isnan(times[p]))
-            itr_run_condemn(owners->pdata[p], "final.h5");
+            itr_run_condemn(owners->pdata[p], strrchr(paths->pdata[p], '/') + 1);
         else if (!json_is_true(json_object_get(owners->pdata[p], "alive")))
             json_object_set_new(owners->pdata[p], "time", itr_json_number(times[p]));
 }
 
-/* A listener is the child of its host. */
+/* A listener that names no host is the child of the one that names it. */
 static void link_runs(json_t *runs)
 {
     const char *id;
     json_t *run;
     json_object_foreach (runs, id, run) {
         json_t *listener = json_object_get(runs, itr_json_string(run, "listener"));
-        if (listener)
+        if (listener && !json_object_get(listener, "parent"))
             json_object_update_new(listener,
                                    json_pack("{ss ss}", "parent", id, "relation", "listens to"));
     }
@@ -130,7 +133,8 @@ itr_status itr_answer_runs(const itr_http_request *http, json_t *answer,
         set_apart(runs, each);
     json_object_foreach (runs, key, each) {
         json_object_del(each, "settings");
-        json_object_del(each, "seconds");
+        if (!json_is_true(json_object_get(each, "alive")))
+            json_object_del(each, "seconds");
         json_array_append(list, each);
     }
     json_object_update_new(

@@ -40,9 +40,6 @@ itr_workers *itr_workers_create(void)
     workers->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *threads = g_strdup_printf("%u", MIN(g_get_num_processors(), MOST_THREADS));
     workers->environment = g_environ_setenv(g_get_environ(), "OMP_NUM_THREADS", threads, FALSE);
-    /* A reader's lock would make a run fail to open its own file. */
-    workers->environment =
-        g_environ_setenv(workers->environment, "HDF5_USE_FILE_LOCKING", "FALSE", TRUE);
     return workers;
 }
 
@@ -181,27 +178,26 @@ itr_reply itr_workers_ask(itr_workers *workers, const itr_route *route, json_t *
     return reply;
 }
 
-itr_status itr_worker_main(const char *folder, itr_command *track)
+itr_status itr_worker_main(const char *folder)
 {
     g_autofree char *in = g_build_filename(folder, "question", NULL);
     g_autofree char *out = g_build_filename(folder, "answer", NULL);
     json_auto_t *text = json_load_file(in, 0, NULL);
     const itr_route *route = itr_route_find(itr_json_string(text, "route"));
-    if (!route)
+    if (!route || !route->answer)
         return ITR_BAD_USAGE;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     alarm(route->most_seconds);
     itr_http_request http = itr_http_request_of(text);
     http.scratch = folder;
-    http.track = track;
     itr_files_confine(http.root);
     json_auto_t *answer = json_object();
     itr_error err;
     itr_status status = route->answer(&http, answer, &err);
     if (status != ITR_OK) {
         json_object_clear(answer);
-        json_object_set_new(answer, "error", itr_json_message(&http, &err));
+        json_object_set_new(answer, "error", itr_json_message(&http, err.message));
     }
     if (json_dump_file(answer, out, JSON_COMPACT) != 0)
         g_remove(out);

@@ -28,6 +28,6 @@ itr_reply itr_workers_ask(itr_workers *workers, const itr_route *route, json_t *
 void itr_workers_stop(itr_workers *workers);
 
 /** Be a worker: answer the request that lies in `folder`. */
-itr_status itr_worker_main(const char *folder, itr_command *track);
+itr_status itr_worker_main(const char *folder);
 
 #endif

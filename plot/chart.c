@@ -104,7 +104,7 @@ static double coordinate_of(const itr_chart *chart, double x)
     return chart->logarithmic ? log10(x) : x;
 }
 
-void itr_chart_reach(itr_chart *chart, double x)
+static void reach(itr_chart *chart, double x)
 {
     chart->first = fmin(chart->first, coordinate_of(chart, x));
     chart->last = fmax(chart->last, coordinate_of(chart, x));
@@ -116,7 +116,7 @@ void itr_chart_add_curve(itr_chart *chart, itr_curve curve)
     g_array_append_val(p->curves, curve);
     p->labelled |= curve.label != NULL;
     for (size_t i = 0; i < curve.count; i++) {
-        itr_chart_reach(chart, curve.x[i]);
+        reach(chart, curve.x[i]);
         curve.x[i] = coordinate_of(chart, curve.x[i]);
         p->least = isfinite(curve.y[i]) ? fmin(p->least, curve.y[i]) : p->least;
         p->most = isfinite(curve.y[i]) ? fmax(p->most, curve.y[i]) : p->most;
@@ -267,27 +267,16 @@ static void paint(const itr_canvas *canvas, const void *subject)
     }
 }
 
-itr_status itr_chart_encode(const itr_chart *chart, bool pdf, GByteArray *bytes,
-                            itr_chart_axis *axis, itr_error *err)
+itr_status itr_chart_write(const itr_chart *chart, const char *path, itr_error *err)
 {
+    bool pdf = itr_file_has_suffix(path, ".pdf");
     guint keys = chart->keys->len;
     int lines =
         (chart->title != NULL) + (keys ? g_array_index(chart->keys, key, keys - 1).line + 1 : 0);
     itr_page page = {left_margin(chart) + WIDTH + RIGHT,
                      AXIS_MARGIN + chart->panels->len * (chart->height + GAP) + lines * LINE,
                      pdf ? 0 : DOTS_PER_POINT};
-    itr_ticks x = ticks_over(chart->first, chart->last, 0, 0, 0);
-    *axis = (itr_chart_axis){{x.lower, x.upper},
-                             {left_margin(chart) / page.width, 1 - RIGHT / page.width},
-                             chart->logarithmic};
-    return itr_canvas_render(page, paint, chart, bytes, err);
-}
-
-itr_status itr_chart_write(const itr_chart *chart, const char *path, itr_error *err)
-{
-    bool pdf = itr_file_has_suffix(path, ".pdf");
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    ITR_TRY(
-        itr_error_in(path, itr_chart_encode(chart, pdf, bytes, &(itr_chart_axis){0}, err), err));
+    ITR_TRY(itr_error_in(path, itr_canvas_render(page, paint, chart, bytes, err), err));
     return itr_file_write(path, bytes->data, bytes->len, err);
 }

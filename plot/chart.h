@@ -31,22 +31,8 @@ void itr_chart_add_panel(itr_chart *chart, const char *y_label, const char *note
 /** Add to the last panel. The chart takes the curve's arrays and label. */
 void itr_chart_add_curve(itr_chart *chart, itr_curve curve);
 
-/** Make the horizontal axis reach as far as x. */
-void itr_chart_reach(itr_chart *chart, double x);
-
 /** Add a coloured name to the legend at the top. */
 void itr_chart_add_key(itr_chart *chart, const char *name, itr_colour colour);
-
-/** The horizontal axis as it was drawn. */
-typedef struct {
-    double ends[2];   /* log10 x, if it is logarithmic */
-    double shares[2]; /* of the picture's width, at which they lie */
-    bool logarithmic;
-} itr_chart_axis;
-
-/** Append a PNG or a PDF to `bytes`. */
-itr_status itr_chart_encode(const itr_chart *chart, bool pdf, GByteArray *bytes,
-                            itr_chart_axis *axis, itr_error *err);
 
 /** Write a PNG, or a PDF if `path` ends in .pdf, replacing any old file. */
 itr_status itr_chart_write(const itr_chart *chart, const char *path, itr_error *err);

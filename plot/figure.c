@@ -320,17 +320,6 @@ static itr_status encode(const itr_image *image, bool png, GByteArray *bytes, it
     return itr_canvas_render(fig.page, paint, &fig, bytes, err);
 }
 
-void itr_image_plot_box(const itr_image *image, double box[4])
-{
-    figure fig = {.image = image};
-    survey(&fig);
-    lay_out(&fig, true);
-    box[0] = fig.plot.left / fig.page.width;
-    box[1] = box[0] + fig.plot.width / fig.page.width;
-    box[2] = 1 - fig.plot.bottom / fig.page.height;
-    box[3] = box[2] - fig.plot.height / fig.page.height;
-}
-
 itr_status itr_image_encode_png(const itr_image *image, GByteArray *bytes, itr_error *err)
 {
     return encode(image, true, bytes, err);

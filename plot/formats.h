@@ -9,8 +9,4 @@ itr_status itr_image_encode_pdf(const itr_image *image, GByteArray *bytes, itr_e
 itr_status itr_image_encode_fits(const itr_image *image, GByteArray *bytes, itr_error *err);
 itr_status itr_image_encode_csv(const itr_image *image, GByteArray *bytes, itr_error *err);
 
-/** The edges of the plot in the PNG, as shares of its width and height from its upper left corner:
- *  left, right, bottom and top. */
-void itr_image_plot_box(const itr_image *image, double box[4]);
-
 #endif

@@ -1,16 +1,19 @@
 """The dashboard's page in headless Chromium. Without one, importing this skips the tests."""
 
+import contextlib
 import time
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from conftest import PROGRAM
-from served import PATIENCE_S, has_browser, make_runs, open_browser, serving
+from served import PATIENCE_S, has_browser, open_browser, serving
 
 if not has_browser():
     pytest.skip("needs chromium, chromedriver and Selenium", allow_module_level=True)
 
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402, F401
 
 
 class Page:
@@ -44,12 +47,12 @@ class Page:
         return self.browser.find_element("css selector", selector)
 
     def open(self, fragment):
-        self.browser.get("about:blank")
+        """Load the page anew."""
         self.browser.get(f"{self.server.url}#{fragment}")
-        self.find("#view > div > *")
+        self.find("#view > *")
 
     def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
+        ActionChains(self.browser, duration=0).send_keys(*keys).perform()
 
     def tab_to(self, selector):
         for _ in range(60):
@@ -58,18 +61,46 @@ class Page:
                 return
         pytest.fail(f"Tab does not reach {selector}")
 
+    def type(self, selector, *keys):
+        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, *keys, Keys.ENTER)
+
+    def script(self, code, *arguments):
+        return self.browser.execute_script(code, *arguments)
+
+    def address(self):
+        return dict(parse_qsl(urlsplit(self.browser.current_url).fragment))
+
+    def pictures(self):
+        """A digest of each map's pixels."""
+        return self.script("""
+            return [...document.querySelectorAll(".picture:not([hidden])")].map(node => {
+                const {data} = node.getContext("2d").getImageData(0, 0, node.width, node.height);
+                return data.reduce((sum, byte) => (31 * sum + byte) % 1000000007, 0);
+            })""")
+
     def redrawn(self, act):
         """The maps, once `act` has changed them."""
-        before = self.each("#view .gallery img", "src")
+        before = self.pictures()
         act()
-        self.until(lambda: self.each("#view .gallery img", "src") not in ([], before))
+        self.until(lambda: self.pictures() not in ([], before))
         self.settle()
-        return self.each("#view .gallery img", "src")
+        return self.pictures()
+
+    def chart_rows(self, title):
+        """The numbers that the chart of this title draws."""
+        self.find(f"line-chart[aria-label*='{title}']")
+        return self.each(f"line-chart[aria-label*='{title}']", "rows")[0]
+
+    def hover(self, selector, right=0, down=0):
+        node = self.find(selector)
+        ActionChains(self.browser, duration=0).move_to_element_with_offset(node, right,
+                                                                           down).perform()
 
 
-@pytest.fixture(scope="module")
-def page(iontrace, tmp_path_factory):
-    root = tmp_path_factory.mktemp("dashboard")
-    make_runs(iontrace, root)
+@contextlib.contextmanager
+def viewing(root):
+    """A page for the runs under `root`. It saves files in root/.downloads."""
     with serving(PROGRAM, root) as server, open_browser() as browser:
+        browser.execute_cdp_cmd("Browser.setDownloadBehavior", dict(
+            behavior="allow", downloadPath=str(root / ".downloads")))
         yield Page(browser, server, root)

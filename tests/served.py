@@ -16,7 +16,8 @@ PATIENCE_S = 120
 
 
 class Server:
-    def __init__(self, url):
+    def __init__(self, url, process):
+        self.process = process
         self.url, self.port = url, urlsplit(url).port
         self.token = parse_qs(urlsplit(url).query)["token"][0]
 
@@ -45,7 +46,7 @@ def serving(program, directory):
     with subprocess.Popen([program, "serve", directory, "--port", "0"], stdout=subprocess.PIPE,
                           text=True) as process:
         try:
-            yield Server(process.stdout.readline().strip())
+            yield Server(process.stdout.readline().strip(), process)
         finally:
             process.send_signal(signal.SIGTERM)
         assert process.wait(PATIENCE_S) == 0

@@ -8,6 +8,7 @@ import re
 import shutil
 import socket
 import subprocess
+import threading
 from pathlib import Path
 
 import h5py
@@ -16,11 +17,12 @@ import pytest
 from PIL import Image
 
 from conftest import PROGRAM
-from made_results import PC, lattice, write_result
+from flash_files import SEDOV
+from made_results import PC, lattice, read_fits, write_result
 from served import fake_status, make_runs, serving
 
-ROUTES = "runs run frame map tracer matrix health curves track spectrum steering steer".split()
-BLUE, ORANGE = (0, 0x72, 0xb2), (0xd5, 0x5e, 0)  # of the first run and the second
+ROUTES = ("ping runs options run frame map tracer matrix health curves track spectrum totals "
+          "steering pictures steer").split()
 
 
 @pytest.fixture(scope="module")
@@ -44,27 +46,32 @@ def spare(root):
     shutil.rmtree(root / "spare")
 
 
-def picture(entry):
-    return Image.open(io.BytesIO(base64.b64decode(entry["picture"].split(",")[1]))).convert("RGB")
+def pixels(shown):
+    values = np.frombuffer(base64.b64decode(shown["values"]), "<f4").astype(float) * shown["factor"]
+    return values.reshape([axis["pixels"] for axis in shown["axes"]][::-1])
 
 
-def colour_at(entry, *place):
-    image, box = picture(entry), np.reshape(entry["box"], (2, 2))
-    shares = [np.interp(place[a], entry["region"][a], box[a]) for a in (0, 1)]
-    return image.getpixel(tuple(int(pixel) for pixel in np.multiply(shares, image.size)))
+def value_at(shown, *place_pc):
+    index = [int(np.interp(at * PC, axis["ends"], [0, axis["pixels"]]))
+             for at, axis in zip(place_pc, shown["axes"])]
+    return pixels(shown)[tuple(index[::-1])]
 
 
-def drawn(chart, colour):
-    """The x and the height of each pixel that has about this colour, beneath the legend."""
-    pixels = np.asarray(picture(chart), int)[:89:-1]
-    up, across = np.nonzero(np.abs(pixels - colour).max(axis=2) < 60)
-    x = np.interp((across + 0.5) / pixels.shape[1], chart["box"], chart["region"][0])
-    return 10**x if chart["powers"] else x, up
+def region_of(shown):
+    return np.array([axis["ends"] for axis in shown["axes"]]) / PC
 
 
-def write_plane(folder, field):
+def write_curves(folder, **curves):
+    """Each curve is a list of (time, value)."""
+    fake_status(folder, kind="run")
+    (folder / "live/curves.tsv").write_text("# iontrace curves 1\n" + "".join(
+        f"{n}\t{time}\t{name}\t{value}\n"
+        for name, points in curves.items() for n, (time, value) in enumerate(points)))
+
+
+def write_plane(folder, field, width=4):
     folder.mkdir(exist_ok=True)
-    position = lattice((0, 4 * PC, 40), (0, 2 * PC, 20))
+    position = lattice((0, width * PC, 10 * width), (0, 2 * PC, 20))
     write_result(folder / "final.h5", position, {"mine/field": field(*position.T / PC)})
 
 
@@ -112,7 +119,7 @@ def test_oversized_and_malformed_requests_are_refused(server):
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(b"nonsense\r\n\r\n")
         assert b" 200 " not in connection.recv(100)
-    assert "from 1 to 6" in server.ask("map", 400, run=["solar"] * 7)["error"]
+    assert "from 1 to 2" in server.ask("map", 400, run=["solar"] * 7)["error"]
     assert "not below" in server.ask("map", 400, run="solar", region="1pc,0,0,1pc")["error"]
     assert "no tag" in server.ask("tracer", 400, run="solar", tag="x")["error"]
     server.ask("nothing", 404)
@@ -137,7 +144,7 @@ def test_nothing_leads_outside(server, root, spare, iontrace):
     (spare / "linked").mkdir()
     (spare / "linked/snr_hdf5_part_0000").symlink_to(outside / "snr_hdf5_part_0000")
     iontrace("run", spare / "linked", "--out", spare / "result", "--elements", "O")
-    assert "outside" in server.ask("track", 422, run="spare/result", tag=1)["error"]
+    assert "outside" in server.ask("track", 422, run="spare/result", tag=1, element="O")["error"]
 
 
 def point_to(outside, path, name, means):
@@ -163,7 +170,7 @@ def small(iontrace, write_histories, spare):
     write_histories(spare / "gas.h5", time=[0, 1e9], temperature=np.full((2, 3), 1e7),
                     density=np.full((2, 3), 1e-24))
     iontrace("run", spare / "gas.h5", "--out", spare / "out", "--elements", "O")
-    return dict(run="spare/out", tag=1)
+    return dict(run="spare/out", tag=1, element="O")
 
 
 @pytest.mark.parametrize("means", ["link", "storage", "virtual"])
@@ -171,7 +178,7 @@ def test_no_hdf5_file_leads_outside(server, spare, small, tmp_path, means):
     point_to(tmp_path, spare / "gas.h5", "temperature", means)
     assert "gas.h5: keeps" in server.ask("track", 422, **small)["error"]
     point_to(tmp_path, spare / "out/final.h5", "tag", means)
-    for route in "frame", "tracer", "health", "matrix", "spectrum", "map", "track":
+    for route in "frame", "tracer", "health", "matrix", "spectrum", "map", "track", "totals":
         assert "final.h5: keeps" in server.ask(route, 422, **small)["error"]
 
 
@@ -208,7 +215,7 @@ def test_the_tree(server, root, spare):
 def test_broken_runs_show_as_such(server, root, spare):
     for name in "half", "cut", "summary", "status", "gone", "pipe":
         shutil.copytree(root / "solar", spare / name, ignore=shutil.ignore_patterns("live"))
-    assert server.ask("map", run="spare/gone")["maps"]
+    assert server.ask("map", run="spare/gone", pixels=16)["values"]
     shutil.rmtree(spare / "gone")
     (spare / "half/final.h5").unlink()
     os.truncate(spare / "cut/final.h5", 5000)
@@ -240,53 +247,179 @@ def test_it_outlives_random_damage(server, root, spare):
     assert len(runs) == 15 and runs["solar"]["state"] == "finished"
 
 
-def test_a_picture_says_where_things_are_and_follows_its_file(server, spare):
-    ask = dict(run="spare", quantity="mine/field")
+def test_a_link_that_changes_leads_nowhere_outside(server, spare, tmp_path):
+    write_plane(spare / "inside", lambda x, y: 0 * x)
+    write_plane(tmp_path, lambda x, y: 0 * x + 1)
+    done = threading.Event()
+
+    def flip():
+        while not done.is_set():
+            for folder in spare / "inside", tmp_path:
+                (spare / "next").symlink_to(folder / "final.h5")
+                (spare / "next").rename(spare / "final.h5")
+
+    flipper = threading.Thread(target=flip)
+    flipper.start()
+    try:
+        replies = [server.request(f"/api/tracer?token={server.token}&run=spare&tag={tag}")
+                   for tag in range(1, 25)]
+    finally:
+        done.set()
+        flipper.join()
+    assert not [reply for reply in replies
+                if b'"values":[1.0]' in reply.body.split(b"mine")[-1][:50]]
+
+
+def test_a_map_says_where_things_are_and_follows_its_file(server, spare):
+    ask = dict(run="spare", quantity="mine/field", pixels=200)
     for sign in 1, -1:
         write_plane(spare, lambda x, y: sign * np.where((x > 3) & (y > 1.5), 1, -1))
-        shown, = server.ask("map", **ask)["maps"]
+        shown = server.ask("map", **ask)
         for x, y, value in (3.1, 1.6, 1), (2.9, 1.6, -1), (3.1, 1.4, -1):
-            red, _, blue = colour_at(shown, x * PC, y * PC)
-            assert np.sign(red - blue) == sign * value
-    zoomed, = server.ask("map", **ask, region="1pc,2pc,0,1pc")["maps"]
-    assert np.allclose(np.divide(zoomed["region"], PC), [[1, 2], [0, 1]])
+            assert value_at(shown, x, y) == pytest.approx(sign * value, abs=0.01)
+    assert np.allclose(region_of(server.ask("map", **ask, region="1pc,2pc,0,1pc")),
+                       [[1, 2], [0, 1]])
 
 
-def test_an_ensemble_has_one_scale_and_differences(server, spare):
+def test_a_map_takes_the_options_of_the_command(server, root, iontrace, tmp_path):
+    declared = server.ask("options")
+    helped = re.findall(r"^  --([\w-]+)(?:[= ](\S+))?", iontrace("map", "--help").stdout, re.M)
+    assert {name.replace("-", "_") for name, form in helped if form != "FILE"} - set(
+        declared["map"]) == {"frames", "force"}
+    assert "band" in declared["spectrum"] and "arf" not in declared["spectrum"]
+    options = dict(quantity="band/0.5-2", project="60,20", where="di/Fe < 0", pixels=40)
+    iontrace("map", root / "solar", "--out", tmp_path / "own.fits",
+             *(f"--{name}={value}" for name, value in options.items()))
+    own = read_fits(tmp_path / "own.fits")[0]
+    assert np.nanmax(own) > 0
+    np.testing.assert_allclose(pixels(server.ask("map", run="solar", **options)), own, rtol=1e-6,
+                               atol=1e-30 * np.nanmax(own))
+    saved = server.ask("map", run="solar", **options, format="fits")["file"]
+    (tmp_path / "saved.fits").write_bytes(base64.b64decode(saved))
+    np.testing.assert_array_equal(read_fits(tmp_path / "saved.fits")[0], own)
+    server.ask("map", 400, run="solar", pixels=16, format="/../x.png")
+
+
+def test_a_difference_of_maps(server, spare):
     write_plane(spare / "a", lambda x, y: 1 + x)
     write_plane(spare / "b", lambda x, y: 1 + x + 3 * (y > 1))
-    ask = dict(run=["spare/a", "spare/b"], quantity="mine/field")
-    one, other = server.ask("map", **ask)["maps"]
-    assert one["range"] == other["range"] == pytest.approx([1.05, 7.95], abs=0.06)
-    assert one["region"] == other["region"]
-    assert colour_at(one, PC, PC / 2) == colour_at(other, PC, PC / 2)
-    difference, = server.ask("map", **ask, show="difference")["maps"]
-    assert difference["range"] == pytest.approx([-3, 3], abs=1e-4)
-    assert min(colour_at(difference, PC, PC / 2)) > 220 > max(colour_at(difference, PC, 1.5 * PC))
-    write_plane(spare / "c", lambda x, y: 1 + x + 0.01 * (y > 1))
-    ask["run"] = ["spare/a", "spare/a", "spare/c"]
-    for slight in server.ask("map", **ask, show="difference")["maps"]:
-        assert slight["range"] == pytest.approx([-0.01, 0.01], abs=1e-4)
-    overlaid = picture(server.ask("map", run=["solar", "ejecta"], show="profiles")["charts"][0])
-    assert {BLUE, ORANGE} <= {c for _, c in overlaid.getcolors(10**6)}
+    write_plane(spare / "wide", lambda x, y: 1 + x, width=6)
+    ask = dict(quantity="mine/field", pixels=120)
+    difference = server.ask("map", run=["spare/a", "spare/b"], **ask)
+    assert difference["scale"]["range"] == pytest.approx([-3, 3], abs=1e-4)
+    assert [value_at(difference, 1, y) for y in (0.5, 1.5)] == pytest.approx([0, 3], abs=1e-5)
+    held = server.ask("map", run=["spare/a", "spare/b"], **ask, range="-1,1")
+    assert held["scale"]["range"] == [-1, 1] and value_at(held, 1, 1.5) == pytest.approx(3)
+    wider = server.ask("map", run=["spare/a", "spare/wide"], **ask)
+    assert region_of(wider)[0, 1] > 6 and np.isnan(value_at(wider, 5, 1))
+    assert value_at(wider, 2, 1) == pytest.approx(0, abs=1e-5)
+    (spare / "solid").mkdir()
+    write_result(spare / "solid/final.h5", lattice(*[(0, PC, 5)] * 3), {"mine/field": np.ones(125)})
+    assert "is 3D cartesian and" in server.ask("map", 422, run=["spare/a", "spare/solid"],
+                                               **ask)["error"]
+
+
+def test_a_difference_has_no_edge_where_one_run_lacks_the_element(server, spare):
+    position = lattice((0, 4 * PC, 20), (0, 2 * PC, 10))
+    x = position[:, 0] / PC
+    for name, iron in ("all", 1 + 0 * x), ("part", x > 2):
+        (spare / name).mkdir()
+        write_result(spare / name / "final.h5", position,
+                     {"mean_charge/Fe": 6 * x, "mass_fractions/Fe": iron})
+    for runs in ["spare/all", "spare/part"], ["spare/part", "spare/all"]:
+        shown = server.ask("map", run=runs, quantity="mean_charge/Fe", pixels=200)
+        assert np.nanmax(np.abs(pixels(shown))) < 1e-9
+        assert value_at(shown, 2.4, 1) == pytest.approx(0) and np.isnan(value_at(shown, 1, 1))
 
 
 def test_a_tracer_is_found_on_both_sides_of_the_axis(server, root):
     with h5py.File(root / "solar/final.h5") as file:
-        row = np.flatnonzero(np.isfinite(file["position"][:, 0]))[300]
+        present = np.isfinite(file["position"][:, 0])
+        row, gone = np.flatnonzero(present)[300], file["tag"][np.flatnonzero(~present)[0]]
         (radius, z), tag, ions = file["position"][row], file["tag"][row], file["ions/Fe"][row]
-    for side in 1, -1:
-        found = server.ask("tracer", run="solar", right=side * radius, up=z)
-        assert found["tag"] == str(tag)
-    assert server.ask("tracer", run="solar", tag=tag)["place"] == pytest.approx([radius, z])
+    for place in (dict(right=radius, up=z), dict(right=-radius, up=z),
+                  dict(slice="z", right=0.6 * radius, up=-0.8 * radius, depth=z)):
+        found = server.ask("tracer", run="solar", **place)
+        assert found["tag"] == str(tag) and not found["left"]
     assert {each["name"]: each["values"] for each in found["state"]}["ions/Fe"] == list(ions)
-    assert picture(server.ask("track", run="solar", tag=tag, element="O")).height > 500
+    for sight, up in ({}, z), (dict(project="z"), 0), (dict(project=30), z / 2):
+        np.testing.assert_allclose(server.ask("tracer", run="solar", tag=tag, **sight)["places"],
+                                   [[radius, up], [-radius, up]], rtol=1e-6)
+    left = server.ask("tracer", run="solar", tag=gone)
+    assert left["left"] and left["places"] == []
+    track = server.ask("track", run="solar", tag=tag, element="Fe")
+    assert "warning" not in track and "ions/O" not in track["datasets"]
+    assert [column[-1] for column in track["datasets"]["ions/Fe"]] == pytest.approx(ions, abs=1e-3)
+    saved = server.ask("track", run="solar", tag=tag, element="O", format="png")["file"]
+    assert Image.open(io.BytesIO(base64.b64decode(saved))).height > 500
+
+
+def test_a_track_notices_other_inputs(server, spare, small, write_histories):
+    write_histories(spare / "gas.h5", time=[0, 1e9], temperature=np.full((2, 3), 2e7),
+                    density=np.full((2, 3), 1e-24))
+    assert "inputs have changed" in server.ask("track", 422, **small)["error"]
+    write_histories(spare / "gas.h5", time=[0, 1e9], temperature=[[1e5] * 3, [1e7] * 3],
+                    density=np.full((2, 3), 1e-24))
+    assert "does not end in the result's state" in server.ask("track", **small)["warning"]
+
+
+@pytest.mark.parametrize("status", ["new", "released", "none"])
+def test_a_copied_folder_keeps_its_tree_and_histories(server, spare, iontrace, write_histories,
+                                                      tmp_path, status):
+    shutil.copytree(SEDOV, tmp_path / "study/flash",
+                    ignore=shutil.ignore_patterns("*_0[12]??", "*_00[1-9]?"))
+    iontrace("sweep", tmp_path / "study/flash", "--out", tmp_path / "study/trial", "--elements",
+             "O",
+             "--sample", 0.1, "--vary", "input.density_unit=1")
+    shutil.move(tmp_path / "study", spare / "copy")
+    folder, = (spare / "copy/trial").glob("001*")
+    file = folder / "live/status.ini"
+    if status == "released":  # which did not record where it ran
+        file.write_text(re.sub(r"(?m)^(directory|host|provisional|time_step|notes)=.*\n", "",
+                               file.read_text()))
+    elif status == "none":
+        shutil.rmtree(file.parent)
+    name = f"spare/copy/trial/{folder.name}"
+    assert server.runs()[name]["parent"] == "spare/copy/flash"
+    with h5py.File(folder / "final.h5") as result:
+        track = server.ask("track", run=name, tag=result["tag"][0], element="O")
+    assert len(track["datasets"]["time"][0]) == 10 and "warning" not in track
+
+
+def test_a_run_that_replaces_a_result_shows_its_own_frames(server, root, spare):
+    shutil.copytree(root / "solar", spare, dirs_exist_ok=True)
+    (spare / "run.partial").mkdir()
+    shutil.copy(root / "ejecta/frame_000100.h5", spare / "run.partial/frame_000007.h5")
+    fake_status(spare, kind="run", provisional=1)
+    described = server.ask("run", run="spare")
+    assert [frame["name"] for frame in described["frames"]] == ["run.partial/frame_000007.h5"]
+    assert "summary" not in described and not described["final"]
+    assert server.ask("frame", run="spare", frame="run.partial/frame_000007.h5")["tracers"] == 1152
+    server.ask("frame", 422, run="spare", frame="run.partial/../../solar/final.h5")
+
+
+def test_the_matrix_shows_tracers_that_are_present_and_hold_the_element(server, root, spare):
+    shutil.copy(root / "solar/final.h5", spare)
+    with h5py.File(spare / "final.h5", "a") as file:
+        present, tags = np.isfinite(file["position"][:, 0]), file["tag"][:]
+        iron = file["mass_fractions/Fe"] = np.float32(tags % 2)
+        file["di/Fe"][...] = np.where(present & (iron > 0), file["di/Fe"][:], 30)
+    rows = [row for rows in server.ask("matrix", run="spare")["tracers"] for row in rows]
+    assert len(rows) > 3 and {int(row["tag"]) for row in rows} <= set(tags[present & (iron > 0)])
+    departed = tags[~present][0]
+    shutil.copy(root / "solar/frame_000000.h5", spare)
+    with h5py.File(spare / "frame_000000.h5", "a") as file:
+        file["di/Fe"][...] = np.where(tags == departed, 30, 0)
+    first, *_ = server.ask("matrix", run=["spare"] * 2,
+                           frame=["frame_000000.h5", "final.h5"])["tracers"]
+    assert [(row["tag"], row["time"]) for row in first] == [(str(departed), 0)]
 
 
 def test_the_matrix_agrees_with_the_result(server, root):
     rows = [rows[0] for rows in server.ask("matrix", run="solar", element="Fe")["tracers"]]
     with h5py.File(root / "solar/final.h5") as file:
-        departure = dict(zip(map(str, file["tag"]), file["di/Fe"]))
+        present = np.isfinite(file["position"][:, 0])
+        departure = dict(zip(map(str, file["tag"][present]), file["di/Fe"][present]))
     found = [sum(q * (share - settled) for q, (share, settled, _) in enumerate(row["cells"]))
              for row in rows]
     assert found == pytest.approx([departure[row["tag"]] for row in rows], abs=0.01)
@@ -309,67 +442,69 @@ def test_health_says_where_and_when(server, spare, iontrace, write_histories):
     assert found["drift"]["worst"][0] == dict(tag="41", value=pytest.approx(0.25, abs=1e-6))
     for mark, rows in ("repairs", [17, 150]), ("cadence", [99]), ("drift", [40]):
         assert found[mark]["tracers"] == len(rows)
-        shown, = server.ask("map", run="spare", quantity="temperature", mark=mark)["maps"]
+        shown = server.ask("map", run="spare", quantity="temperature", mark=mark, pixels=200)
         np.testing.assert_allclose(shown["marks"], position[rows], rtol=1e-6)
     assert server.ask("tracer", run="spare", right=0, up=0, mark="cadence")["tag"] == "100"
-    x, height = drawn(found["repairs"]["charts"][0], BLUE)
-    steps = [x[height == int(height.min() + share * np.ptp(height))] for share in (0.25, 0.75)]
-    assert [step.mean() for step in steps] == pytest.approx([3e9, 7e9], rel=0.01)
+    assert found["repairs"]["onsets"] == dict(x=pytest.approx([3e9, 7e9]), y=[1, 2])
     earlier = server.ask("health", run="spare", frame="frame_000004.h5")
     assert [earlier[mark]["tracers"] for mark in ("repairs", "cadence", "drift")] == [1, 0, 0]
 
 
-def test_a_chart_shows_the_range_that_is_asked_for(server, spare):
+def test_a_long_curve_keeps_its_spikes_and_gives_detail_in_a_range(server, spare):
     for name, spike in ("flat", 0), ("spiked", 4):
-        fake_status(spare / name, kind="run")
-        (spare / name / "live/curves.tsv").write_text("# iontrace curves 1\n" + "".join(
-            f"{n}\t{n}e6\tf\t{n + spike * (n == 7001)}\n" for n in range(10001)))
+        write_curves(spare / name, f=[(n * 1e6, n + spike * (n == 7001)) for n in range(10001)])
     ask = dict(run=["spare/flat", "spare/spiked"], show="difference")
-    for ends, shown in ((-1, 1e11), (0, 1e10)), ((7e9, 7.01e9),) * 2, ((6e9, 11e9), (5e9, 1e10)):
-        chart, = server.ask("curves", **ask, **dict(zip(["from", "to"], ends)))["charts"]
-        assert chart["region"][0] == pytest.approx(shown)
-        x, height = drawn(chart, ORANGE)
-        assert x[height.argmax()] == pytest.approx(7.001e9, abs=np.ptp(shown) / 200)
+    whole = server.ask("curves", **ask)["curves"]["f"]
+    assert len(whole["x"]) < 4100 and [whole["x"][0], whole["x"][-1]] == [0, 1e10]
+    assert [(x, y) for x, y in zip(whole["x"], whole["y"]) if y] == [(7.001e9, 4)]
+    part = server.ask("curves", **ask, **{"from": 7e9, "to": 7.01e9})["curves"]["f"]
+    assert part["x"] == [n * 1e6 for n in range(6999, 7011)]
+    assert len(server.ask("curves", **ask, points=1e9)["curves"]["f"]["x"]) == 10001
     assert "not below" in server.ask("curves", 400, **ask, to=1, **{"from": 2})["error"]
 
 
-def test_spectra_share_their_axes(server, root, spare):
-    shutil.copy(root / "solar/final.h5", spare)
-    with h5py.File(spare / "final.h5", "a") as file:
-        file["mass"][...] *= 10
-    ask = {"run": ["solar", "spare"], "from": 1, "to": 3, "component": "free-free"}
-    chart, = server.ask("spectrum", **ask)["charts"]
-    assert chart["region"] == [pytest.approx([1, 3])]
-    (x, faint), (other_x, bright) = drawn(chart, BLUE), drawn(chart, ORANGE)
-    gaps = [bright[abs(other_x - keV) < 0.01].mean() - faint[abs(x - keV) < 0.01].mean()
-            for keV in (1.2, 2.8)]
-    assert gaps[0] > 50 and gaps[0] == pytest.approx(gaps[1], abs=3)
-    x, height = drawn(server.ask("spectrum", **ask, show="ratio")["charts"][0], ORANGE)
-    assert np.ptp(x) > 1.9 and np.ptp(height) < 5
-    x, height = drawn(server.ask("spectrum", **ask, show="difference")["charts"][0], ORANGE)
-    assert x[height.argmax()] < 1.1 and np.ptp(height) > 300
+def test_curves_are_compared_only_at_times_that_both_have(server, spare):
+    write_curves(spare / "sparse", f=[(time, time**2) for time in (0, 100, 200)])
+    write_curves(spare / "dense", f=[(time, 2 * time**2) for time in (0, 50, 99.5, 100.5, 200)])
+    ask = dict(run=["spare/sparse", "spare/dense"])
+    assert server.ask("curves", **ask, show="difference")["curves"]["f"] == dict(x=[0, 200],
+                                                                                 y=[0, 4e4])
+    near = server.ask("curves", **ask, show="ratio", tolerance=0.01)["curves"]["f"]
+    assert near["x"] == [0, 99.5, 100.5, 200] and near["y"][1:] == pytest.approx([2] * 3, rel=0.01)
+
+
+def test_a_spectrum_and_the_totals_are_those_of_the_command(server, root, iontrace, tmp_path):
+    iontrace("spectrum", root / "solar", "--band", "0.5:2", "--out", tmp_path / "own.txt")
+    energy, own = np.loadtxt(tmp_path / "own.txt", usecols=(0, 1)).T
+    shown = server.ask("spectrum", run="solar", band="0.5:2")
+    np.testing.assert_allclose(shown["total"], own, rtol=1e-7)
+    np.testing.assert_allclose(np.sum(list(shown["parts"].values()), axis=0), own, rtol=1e-7)
+    totals = server.ask("totals", run="solar")
+    erg = (own * energy * np.diff(shown["edges"])).sum() * 1.602177e-9
+    assert totals["luminosities"]["0.5-2"] == pytest.approx(erg, rel=1e-3)
+    logged = server.ask("curves", run="solar")["curves"]["mean(mean_charge/Fe)"]["y"][-1]
+    assert totals["charges"]["Fe"] == pytest.approx(logged, rel=1e-6)
 
 
 def test_a_result_has_the_curves_of_its_flash_run(server, root, spare):
-    curves = server.ask("curves", run="solar", curve="none")["curves"]
-    assert [curves[name] for name in ("mass", "magnetic energy", "time step")] == [
-        [8, 6], [1, 2], [2.5e8, 2.5e8]]
+    curves = server.ask("curves", run="solar")["curves"]
+    assert [curves[name]["y"] for name in ("mass", "magnetic energy", "time step")] == [
+        [8, 6], [1, 2], [2.5e8] * 4]
     answer = server.ask("curves", run=["solar", "ejecta"], curve="mass", show="difference")
-    assert [chart["name"] for chart in answer["charts"]] == ["mass"]
+    assert answer["curves"] == {"mass": dict(x=[0, 1e9], y=[0, 0])}
     fake_status(spare / "fine", kind="run", derived_from=root / "solar", inputs=f"{root}/flash;")
     fake_status(spare / "listener", kind="listen")
-    for ask in dict(run="spare/fine"), dict(run="spare/listener", host="flash"):
-        assert server.ask("curves", **ask, curve="none")["curves"]["mass"] == [8, 6]
+    fake_status(spare / "knowing", kind="listen", host=root / "flash")
+    for ask in dict(run="spare/fine"), dict(run="spare/listener",
+                                            host="flash"), dict(run="spare/knowing"):
+        assert server.ask("curves", **ask, curve="mass")["curves"]["mass"]["y"] == [8, 6]
 
 
 def test_a_run_has_its_own_curves(server, spare):
-    fake_status(spare, kind="run")
-    (spare / "live/curves.tsv").write_text("# iontrace curves 1\n" + "".join(
-        f"{n}\t{n}e9\tmean(mean_charge/{element})\t{n + 1}\n"
-        for n in range(3) for element in ("He", "Fe")))
-    answer = server.ask("curves", run="spare")
-    assert answer["curves"] == {"mean(mean_charge/He)": [1, 3], "mean(mean_charge/Fe)": [1, 3]}
-    assert [chart["name"] for chart in answer["charts"]] == ["mean(mean_charge/Fe)"]
+    helium, iron = "mean(mean_charge/He)", "mean(mean_charge/Fe)"
+    write_curves(spare, **dict.fromkeys([helium, iron], [(0, 1), (1e9, 3)]))
+    assert server.ask("curves", run="spare") == dict(
+        names=[helium, iron], curves={iron: dict(x=[0, 1e9], y=[1, 3])})
 
 
 def test_orders_are_checked(server, spare):

@@ -1,7 +1,11 @@
-// Where and when a run's results deserve doubt, and where its time goes.
-import {ask, chart, duration, make, note, number, outlet, sources, table} from "./common.js";
-import {linkedCharts} from "./figures.js";
+// The Health view: where and when a run's results deserve doubt, and where its time goes.
+import {address} from "./address.js";
+import {chart, lineStyle} from "./chart.js";
+import {sources, timeAxis} from "./curves.js";
+import {make, note, outlet, table} from "./dom.js";
+import {naming} from "./frames.js";
 import {mapView} from "./map.js";
+import {duration, number} from "./numbers.js";
 
 const AILMENTS = {
   repairs: {title: "Repaired samples", unit: "×", onset: "Tracers by the time of their first repair",
@@ -31,47 +35,52 @@ function runCards(run) {
     total > 0 && card("Where time goes", table(null, stages.map(([stage, spent]) =>
       [stage, make("progress", {value: spent, max: total, "aria-label": stage}), duration(spent, 3)]))),
     messages && card("What the run said", Object.entries(messages).filter(([, said]) => said.length > 0).map(([topic, said]) =>
-      make(topic.startsWith("warn") ? "p.failure" : "p", make("strong", `${topic}: `), [said].flat().join(" ")))),
+      make(topic.startsWith("warn") ? "p.warning" : "p", make("strong", `${topic}: `), [said].flat().join(" ")))),
     run.summary && make("details.card", make("summary", "All figures of the summary"), table(null, leaves(rest))));
 }
 
-export function healthView(memory) {
-  let run, frameQuery, framesKey, chosen;
-  function ailmentCard(name, {tracers, of, limit, worst, charts}, marked) {
-    const {title, unit, onset, sign} = AILMENTS[name];
-    return make("div.card", {"data-ailing": tracers > 0},
-      make("h3", title, tracers > 0 && make("label", make("input", {
-        type: "radio", name: "mark", value: name, checked: name === marked, onchange: () => map.mark(chosen = name)}),
-        "mark on the map")),
-      make("p", `${tracers ? tracers.toLocaleString("en") : "None"} of ${of.toLocaleString("en")} tracers ${sign(limit)}.`),
-      worst.length > 0 && make("p.note", "Worst: ", worst.map(({tag, value}) =>
-        make("button.tag", {onclick: () => map.pickTag(tag)}, `${tag} (${number(value, 2)}${unit})`))),
-      charts.map(({picture}) => [note(onset), chart(picture, onset)]));
-  }
-  const ailments = outlet(async () => {
-    if (run.frames.length === 0)
-      return note(run.alive ? "Tracers are examined in frames. Ask for one under Steer." : "");
-    const found = await ask("health", frameQuery());
-    const marked = [chosen, ...Object.keys(found)].find(name => found[name]?.tracers > 0);
-    map.mark(marked);
-    return Object.entries(found).map(([name, each]) => ailmentCard(name, each, marked));
+function onsetChart(title, {x, y}, end) {
+  const line = {name: "", x: [Math.min(x[0], 0), ...x, Math.max(x.at(-1), end)], y: [0, ...y, y.at(-1)], steps: true, ...lineStyle(0)};
+  return chart({title, lines: [line], across: timeAxis([line]), size: "small"});
+}
+
+function ailmentCard(name, {tracers, of, limit, worst, onsets}, marked, end) {
+  const {title, unit, onset, sign} = AILMENTS[name];
+  return make("div.card", {"data-ailing": tracers > 0},
+    make("h3", title, tracers > 0 && make("label", make("input", {
+      type: "radio", name: "mark", value: name, checked: name === marked, onchange: () => address.set({mark: name})}),
+      "mark on the map")),
+    make("p", `${tracers ? tracers.toLocaleString("en") : "None"} of ${of.toLocaleString("en")} tracers ${sign(limit)}.`),
+    worst.length > 0 && make("p.note", "Worst: ", worst.map(({tag, value}) =>
+      make("button.tag", {onclick: () => address.set({tag, of: ""})}, `${tag} (${number(value, 2)}${unit})`))),
+    onsets?.x.length > 0 && onsetChart(onset, onsets, end));
+}
+
+export function healthView(page) {
+  let run, frame;
+  const ailments = outlet(async ask => {
+    const end = frame?.time, found = frame ? await ask("health", naming([run, frame])) : {};
+    return () => {
+      const marked = [address.get("mark"), ...Object.keys(found)].find(name => found[name]?.tracers > 0);
+      map.mark(marked);
+      return Object.entries(found).map(([name, each]) => ailmentCard(name, each, marked, end));
+    };
   });
-  const map = mapView(memory, {beside: ailments.node, usual: "temperature", onframe(query) {
-    frameQuery = query;
-    ailments.refresh();
+  const map = mapView(page, {beside: ailments.node, usual: "temperature", onframe(_, shown) {
+    ailments.refresh(run.id, frame = shown, address.get("mark"));
   }});
-  const linked = linkedCharts(() => integrals.refresh());
-  const integrals = outlet(async () => {
-    const {charts} = await ask("curves", {...sources([run]), curve: ["mass", "E_total"], show: "change", ...linked.range});
-    return charts.length > 0 ? [make("h3", "Drift of FLASH's integrals"), linked.draw(charts)]
-      : run.kind !== "result" && note("This run has no integrals. Its results show the health of its tracers.");
+  const integrals = outlet(async ask => {
+    const {curves} = await ask("curves", {...sources([run]), curve: ["mass", "E_total"], show: "change"});
+    const all = Object.entries(curves), across = all.length > 0 && timeAxis(Object.values(curves));
+    if (all.length === 0) return run.kind !== "result" && note("This run has no integrals. Its results show the health of its tracers.");
+    return [make("h3", "Drift of FLASH's integrals"), make("div.gallery.charts", all.map(([name, curve]) =>
+      chart({title: `${name}, relative change`, lines: [{name: "", ...curve, ...lineStyle(0)}], across})))];
   });
   const cards = outlet(async () => runCards(run));
   return {node: make("div", map.node, integrals.node, cards.node), update([shown]) {
     run = shown;
     map.node.hidden = run.kind !== "result";
-    if (!map.node.hidden && framesKey !== (framesKey = JSON.stringify([run.frames, run.stamp]))) map.update([run]);
-    integrals.refresh();
-    cards.refresh();
+    if (!map.node.hidden) map.update([run]);
+    for (const each of [integrals, cards]) each.refresh(run.id, run.stamp, run.step, run.state);
   }};
 }

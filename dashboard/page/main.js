@@ -1,115 +1,144 @@
-// Keeps the list of runs fresh, and shows the view that the URL's fragment names.
-import {ask, make, outlet} from "./common.js";
+// Keeps the list of runs fresh, and shows the view that the address names.
+import {address, updateControls} from "./address.js";
+import {curvesView} from "./curves.js";
+import {failure, fill, make} from "./dom.js";
 import {healthView} from "./health.js";
+import {ionsView} from "./ions.js";
 import {mapView} from "./map.js";
 import {badge, runTree, standing} from "./runs.js";
+import {ask, connection, watchServer} from "./server.js";
+import {settingsView} from "./settings.js";
+import {spectrumView} from "./spectrum.js";
 import {steeringView} from "./steering.js";
-import {curvesView, ionsView, settingsView, spectrumView} from "./views.js";
+import {sweepView} from "./sweep.js";
 
-const POLL_MS = 2000;
+const POLL_MS = 2000, SLOWEST_POLL_MS = 15000;
 
-// Each takes the memory that views share, and gives {node, update(runs)}. A live view is updated
-// as a run advances, the others only when its frames or state change.
-const VIEWS = {
-  Map: {create: mapView}, Curves: {create: curvesView, live: true}, Ions: {create: ionsView},
-  Spectrum: {create: spectrumView}, Health: {create: healthView, live: true},
-  Settings: {create: settingsView, live: true}, Steer: {create: steeringView, live: true},
-};
+// Each takes `page`, and gives {node, update(runs)}. That is called whenever the address or the list
+// of runs may have changed, with the open run first. A ticked run that cannot be read has `trouble`.
+const VIEWS = {Map: mapView, Curves: curvesView, Ions: ionsView, Spectrum: spectrumView, Sweep: sweepView,
+               Health: healthView, Settings: settingsView, Steer: steeringView};
+const USUAL_VIEWS = {FLASH: "Curves", simulation: "Steer"};
 
 const element = id => document.getElementById(id);
 const known = new Map(), details = new Map();
-let current = {}, memory = {};
+let directory, current = {}, turns = 0, listingTrouble = "";
 
-function address() {
-  const fragment = new URLSearchParams(location.hash.slice(1)), run = fragment.get("run");
-  const view = Object.keys(VIEWS).find(name => name === fragment.get("view"));
-  return {run, others: fragment.getAll("with").filter(id => id !== run),
-          view: view ?? (known.get(run)?.kind === "FLASH" ? "Curves"
-                       : known.get(run)?.kind === "simulation" ? "Steer" : "Map")};
-}
-
-function go(changes) {
-  const {run, view, others} = {...address(), ...changes};
-  location.hash = new URLSearchParams(
-    [["run", run], ...view ? [["view", view]] : [], ...others.map(id => ["with", id])]);
-}
-
-const showTree = runTree(element("tree"),
-  run => go(known.get(run).kind === known.get(address().run)?.kind ? {run} : {run, view: null}),
-  (id, wanted) => go({others: [...address().others.filter(other => other !== id), ...wanted ? [id] : []]}));
-
-async function detailsOf(id, live) {
+/** An entry of the list, with the run's settings, frames and summary. */
+async function detailsOf(id) {
   const entry = known.get(id);
   if (!entry || entry.state === "deleted") throw new Error(`${id} was deleted.`);
-  const key = JSON.stringify(live ? entry : [entry.frames, entry.stamp, entry.state]);
-  const host = entry.relation === "listens to" ? entry.parent : null;
-  if (details.get(id)?.key !== key) details.set(id, {...await ask("run", {run: id}), key, host});
-  return details.get(id);
+  const version = String([entry.stamp, entry.state, entry.provisional, connection.recoveries]);
+  if (details.get(id)?.version !== version) details.set(id, {version, asked: ask("run", {run: id})});
+  const full = await details.get(id).asked.catch(error => {
+    details.delete(id);
+    throw error;
+  });
+  return {...full, ...entry, frames: full.frames, host: entry.relation === "listens to" ? entry.parent : null};
 }
 
-const panel = outlet(async () => {
-  const {run, others, view} = address(), name = JSON.stringify([run, view]), last = current;
-  current = {};
-  const runs = await Promise.all([run, ...others].map(id => detailsOf(id, VIEWS[view].live)));
-  if (memory.run !== run) memory = {run, quantity: memory.quantity};
-  current = last.name === name ? last : {name, ...VIEWS[view].create(memory)};
-  const key = JSON.stringify(runs.map(each => [each.id, each.key]));
-  if (current.key !== key) current.update(runs);
-  current.key = key;
-  return current === last ? undefined : current.node;
-});
-element("view").append(panel.node);
+const page = {
+  options: null, // of maps and spectra, as the program declares them
+  detailsOf,
+  pathOf: (run, frame) => [directory, run.id, frame?.name].filter(part => part && part !== ".").join("/"),
+  /** The results that share a result's input, or that come from a simulation. */
+  familyOf: run => [...known.values()].filter(each => each.kind === "result" && each.state !== "deleted" &&
+    (run.kind === "result" ? each.id === run.id || (run.inputs ? each.inputs === run.inputs : each.parent === run.parent)
+                           : [each.source, each.parent].includes(run.id))),
+};
 
-const tabs = Object.keys(VIEWS).map((view, v, views) => make("button", {
-  role: "tab", onclick: () => go({view}),
-  onkeydown(event) {
-    const next = tabs.at((v + {ArrowRight: 1, ArrowLeft: -1}[event.key]) % views.length);
-    if (!["ArrowRight", "ArrowLeft"].includes(event.key)) return;
-    next.focus();
-    next.click();
-  },
-}, view));
+function place() {
+  const run = address.get("run"), view = address.get("view");
+  return {run, others: address.all("with").filter(id => id !== run),
+          view: Object.hasOwn(VIEWS, view) ? view : USUAL_VIEWS[known.get(run)?.kind] ?? "Map"};
+}
+
+const tick = (id, wanted) => address.set({with: [...place().others.filter(other => other !== id), ...wanted ? [id] : []]});
+
+const showTree = runTree(element("tree"), {
+  link: run => address.with({run: run.id, ...run.kind !== known.get(place().run)?.kind && {view: ""}}), tick});
+
+const tabs = Object.keys(VIEWS).map((view, v, views) => make("a", {role: "tab", onkeydown(event) {
+  const step = {ArrowRight: 1, ArrowLeft: -1}[event.key];
+  if (!step || event.altKey) return;
+  const next = tabs.at((v + step) % views.length);
+  next.focus();
+  next.click();
+}}, view));
 element("tabs").append(...tabs);
 
-function show() {
-  const place = address(), run = known.get(place.run);
-  showTree([...known.values()], place, element("filter").value);
-  document.querySelector("main").hidden = !place.run;
-  if (!place.run) return;
-  document.title = `${place.run} · iontrace`;
-  element("name").replaceChildren(place.run, badge(run ?? {state: "deleted"}));
-  element("standing").textContent = !run ? "" : [
-    standing(run), run.parent && `${run.relation} ${run.parent}`, run.message,
-    place.others.length && `compared with ${place.others.join(", ")}`].filter(Boolean).join(" · ");
+function showHeading({run: id, others, view}) {
+  const run = known.get(id) ?? {state: "deleted"};
+  document.title = `${id} · iontrace`;
+  fill(element("name"), id, badge(run));
+  element("standing").textContent = [standing(run), run.parent && `${run.relation} ${run.parent}`].filter(Boolean).join(" · ");
+  element("message").textContent = run.message ?? "";
+  const compared = element("compared");
+  if (compared.shown !== (compared.shown = JSON.stringify(others)))
+    fill(compared, others.length > 0 && "Compared with ", others.map(other =>
+      make("button.tag", {"aria-label": `Stop comparing with ${other}`, onclick: () => tick(other, false)}, `${other} ×`)));
   for (const tab of tabs) {
-    tab.ariaSelected = tab.textContent === place.view;
-    tab.tabIndex = tab.textContent === place.view ? 0 : -1;
+    tab.href = address.with({view: tab.textContent});
+    tab.ariaSelected = tab.textContent === view;
+    tab.tabIndex = tab.textContent === view ? 0 : -1;
   }
-  panel.refresh();
+}
+
+async function showView({run, others, view}) {
+  const turn = ++turns, area = element("view");
+  area.ariaBusy = "true";
+  const runs = await Promise.all([run, ...others].map(id =>
+    detailsOf(id).catch(error => ({id, state: known.get(id)?.state ?? "deleted", frames: [], trouble: error.message}))));
+  if (turn !== turns) return;
+  area.ariaBusy = "false";
+  const name = JSON.stringify([run, view, runs[0].trouble]);
+  if (name !== current.name) current = {name, ...runs[0].trouble ? {node: failure(runs[0].trouble)} : VIEWS[view](page)};
+  fill(area, current.node);
+  current.update?.(runs);
+  updateControls();
+}
+
+function show() {
+  if (!directory) return;
+  const shown = place();
+  showTree([...known.values()], shown, element("filter").value);
+  document.querySelector("main").hidden = !shown.run;
+  if (!shown.run) return;
+  showHeading(shown);
+  showView(shown);
 }
 
 async function list() {
-  const {directory, runs, whole} = await ask("runs");
-  for (const [id, {kind, parent, relation}] of known)
-    known.set(id, {id, kind, parent, relation, state: "deleted"});
+  const [{runs, whole, ...answer}, options] = await Promise.all([ask("runs"), page.options ?? ask("options")]);
+  page.options = options;
+  for (const [id, {kind, parent, relation}] of known) known.set(id, {id, kind, parent, relation, state: "deleted"});
   for (const run of runs) known.set(run.id, run);
-  element("directory").textContent = directory;
+  element("directory").textContent = directory = answer.directory;
   element("hint").textContent = !whole ? "The directory has too many folders to list them all." :
     runs.length ? "Tick runs to compare them with the open one." : "No runs yet. They appear here as they start.";
   const opening = runs.find(run => run.frames) ?? runs[0];
-  if (!address().run && opening) location.replace(`#${new URLSearchParams({run: opening.id})}`);
+  if (!address.get("run") && opening) history.replaceState(null, "", address.with({run: opening.id}));
   show();
 }
 
-// A slow file system is asked less often.
+// A slow file system is asked less often, but a server that has come back is asked at once.
+let wake = () => {};
 async function poll() {
-  const start = performance.now();
-  if (!document.hidden || known.size === 0)
-    element("trouble").textContent = await list().catch(error => error.message) ?? "";
-  setTimeout(poll, Math.max(POLL_MS, 5 * (performance.now() - start)));
+  for (;;) {
+    const start = performance.now(), {recoveries} = connection;
+    if (!document.hidden || !directory) listingTrouble = await list().catch(error => error.message) ?? "";
+    const rest = Math.min(Math.max(POLL_MS, 5 * (performance.now() - start)), SLOWEST_POLL_MS);
+    if (recoveries === connection.recoveries) await new Promise(resolve => setTimeout(wake = resolve, rest));
+  }
 }
 
 addEventListener("hashchange", show);
+document.addEventListener("visibilitychange", () => wake());
 element("filter").addEventListener("input", show);
 element("skip").addEventListener("click", () => element("name").focus());
 poll();
+watchServer((trouble, recovered) => {
+  if (recovered) wake();
+  const text = trouble || (recovered ? "" : listingTrouble);
+  element("trouble").textContent = text && directory ? `${text} What is shown may be out of date.` : text;
+});

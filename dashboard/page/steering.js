@@ -1,10 +1,12 @@
-// Steering. The run declares its parameters and actions, so the page knows none by name.
-import {ask, choice, labelled, make, note, outlet, table} from "./common.js";
+// The Steer view. The run declares its parameters and actions, so the page knows none by name.
+import {address, bind} from "./address.js";
+import {choice, failure, fill, labelled, make, note, outlet, table} from "./dom.js";
+import {commandLine} from "./exports.js";
+import {capital, controlFor} from "./options.js";
+import {ask, connection} from "./server.js";
 
-const CONFIRM_MS = 250, POLL_MS = 2000;
+const CONFIRM_MS = 250;
 const ACTIONS = {frame: "Write a frame", map: "Draw a map", checkpoint: "Write a checkpoint"};
-
-const capital = word => word.charAt(0).toUpperCase() + word.slice(1);
 
 // A member of a family, such as trigger.hot, has one form for all its keys. trigger.* makes a new one.
 const formOf = ({key}) => key.split(".").slice(0, 2).join(".");
@@ -13,17 +15,12 @@ function grouped(items, keyOf) {
   return [...new Set(items.map(keyOf))].map(key => [key, items.filter(item => keyOf(item) === key)]);
 }
 
-function controlFor({choices, number, whole, least, most}) {
-  if (choices) return choice(choices.split("|"));
-  return make("input", number ? {type: "number", required: "", step: whole ? 1 : "any", min: least, max: most}
-                              : {spellcheck: "false", autocapitalize: "off"});
-}
-
 /** Keeps what has been typed until the run's own value changes. */
 function field(parameter, label, ...buttons) {
   const {key, unit, help, range, initial, choices} = parameter;
   const control = controlFor(parameter), about = note(""), since = make("p.note.steered");
   control.id = control.name = key;
+  control.required = parameter.number;
   about.id = `about-${key}`;
   control.setAttribute("aria-describedby", about.id);
   about.textContent = [help, range && !choices && `${capital(range)}.`].filter(Boolean).join(" ");
@@ -50,13 +47,15 @@ function parameterForm(parameter, send) {
   return form([only], () => send(orderOf(only)), only.node);
 }
 
-function memberForm(id, parameters, send) {
+/** `exists` tells whether a member's name is in use. */
+function memberForm(id, parameters, send, exists) {
   const [family, member] = id.split(".");
   const fields = parameters.map(each => field(each, capital(each.key.slice(id.length + 1))));
   const name = member === "*" && make("input", {id, name: id, required: "", spellcheck: "false", autocapitalize: "off"});
   fields[0].control.required = true;
   async function add() {
-    const key = `${family}.${name.value.trim()}`;
+    const key = `${family}.${name.value.trim().toLowerCase()}`;
+    if (exists(key) && !confirm(`There is already a ${family} named ${name.value.trim()}. Replace it?`)) return;
     if (!await send(...fields.map(each => key + orderOf(each).slice(id.length)))) return;
     name.value = "";
     for (const each of fields) each.reset();
@@ -66,43 +65,55 @@ function memberForm(id, parameters, send) {
     send(...(edited.length ? edited : fields).map(orderOf));
   }
   const button = (text, more) => make("button", {"aria-label": `${text} ${name ? family : id}`, ...more}, text);
-  return form(fields, name ? add : apply, make("h4", name ? `New ${family}` : `${capital(family)} ${member}`),
+  const mark = make("p.fired");
+  return {mark, ...form(fields, name ? add : apply, make("h4", name ? `New ${family}` : `${capital(family)} ${member}`), mark,
     name && make("div.controls", make("label", {for: id}, "Name"), name), fields.map(each => each.node),
     make("div.controls.ending", name ? button("Add") :
-      [button("Apply"), button("Remove", {type: "button", onclick: () => send(`${fields[0].key}=`)})]));
+      [button("Apply"), button("Remove", {type: "button", onclick: () => send(`${fields[0].key}=`)})]))};
 }
 
-export function steeringView() {
-  let run, state, laidOut, logged, latest, forms = new Map();
-  const verdict = make("p.verdict", {role: "status", tabindex: -1}), log = make("div");
+function pictureOf({name, png, failure: why}) {
+  return make("figure", make("figcaption", name), why ? failure(`This map could not be drawn: ${why}`)
+    : png ? make("img", {src: `data:image/png;base64,${png}`, alt: "The run's own map"}) : note("It is in the run's folder."));
+}
+
+export function steeringView(page) {
+  let run, state, laidOut, logged, latest, asked = 0, forms = new Map();
+  const unanswered = new Set();
+  const verdict = make("div.verdict", {role: "status", tabindex: -1}), log = make("div"), waits = make("p.warning");
   const groups = make("div.cards"), actions = make("div.controls");
-  const grouping = choice(["module", "purpose"], () => panel.refresh());
+  const grouping = bind("group", choice(["module", "purpose"]), {usual: "module"});
   const pause = make("button", {onclick: () => send(pause.name)});
 
   async function answerTo(orders) {
     const {ticket} = await ask("steer", {run: run.id}, {orders});
     for (;;) {
       await new Promise(resolve => setTimeout(resolve, CONFIRM_MS));
-      const answer = await ask("steering", {run: run.id, ticket});
-      if (answer.verdict !== "pending" || !verdict.isConnected) return answer;
+      const answer = await ask("steering", {run: run.id, ticket}).catch(error => {
+        if (!connection.lost) throw error;
+        return {verdict: "pending"};
+      });
+      if (answer.verdict !== "pending" || !panel.node.isConnected) return answer;
     }
   }
 
-  /** Gives whether the run has accepted the orders. */
+  /** Gives whether the run has accepted the orders. Those that await an answer are not sent again. */
   async function send(...orders) {
-    if (orders[0] === "stop" && !confirm(`Stop ${run.id}?`)) return false;
+    if (unanswered.has(String(orders)) || (orders[0] === "stop" && !confirm(`Stop ${run.id}?`))) return false;
     function say(kind, words) {
       verdict.dataset.verdict = kind;
-      verdict.textContent = `${orders.join(", ")}: ${words}`;
+      fill(verdict, `${orders.join(", ")}: ${words}`, make("code", commandLine(["iontrace", "steer", page.pathOf(run), ...orders])));
     }
     latest = orders;
     say("pending", "waiting for the run…");
+    unanswered.add(String(orders));
     const answer = await answerTo(orders).catch(error => ({verdict: "unconfirmed", why: error.message}));
+    unanswered.delete(String(orders));
     const accepted = answer.verdict === "accepted";
     if (!accepted) say(answer.verdict, `${answer.verdict}. ${answer.why}`);
     else if (latest === orders)
       say("accepted", `confirmed. All ranks obey ${answer.after < 0 ? "from the start" : `after ${state.counts} ${answer.after}`}.`);
-    panel.refresh();
+    refresh();
     return accepted;
   }
 
@@ -111,39 +122,59 @@ export function steeringView() {
     const focused = content.contains(document.activeElement) && document.activeElement;
     const blank = ({key}) => key.includes("*");
     const shown = [...parameters.filter(each => !blank(each)), ...alive ? parameters.filter(blank) : []];
-    forms = new Map(grouped(shown, formOf).map(([id, own]) =>
-      [id, forms.get(id) ?? (own[0].key === id ? parameterForm(own[0], send) : memberForm(id, own, send))]));
-    groups.replaceChildren(...grouped(shown, each => each[grouping.value] || "other").map(([group, own]) =>
+    forms = new Map(grouped(shown, formOf).map(([id, own]) => [id, forms.get(id) ??
+      (own[0].key === id ? parameterForm(own[0], send) : memberForm(id, own, send, key => forms.has(key)))]));
+    fill(groups, grouped(shown, each => each[grouping.value] || "other").map(([group, own]) =>
       make("fieldset", {disabled: !alive}, make("legend", capital(group)),
         grouped(own, formOf).map(([id]) => forms.get(id).node))));
-    actions.replaceChildren(...!alive ? [note("Only a live run can be steered.")] :
+    fill(actions, !alive ? note("Only a live run can be steered.") :
       words.filter(word => word !== "resume").map(word => word === "pause" ? pause :
         make("button", {name: word, onclick: () => send(word)}, ACTIONS[word] ?? capital(word))));
     if (focused) (focused.isConnected && alive ? focused : verdict).focus({preventScroll: true});
   }
 
-  const content = make("div", actions, verdict, make("div.controls", labelled("Group by", grouping)), groups, log);
-  const panel = outlet(async () => {
-    state = await ask("steering", {run: run.id});
-    const layout = JSON.stringify([state.parameters.map(({key}) => key), state.actions, state.alive, grouping.value]);
-    if (layout !== laidOut) layOut(state);
-    laidOut = layout;
-    pause.name = state.paused ? "resume" : "pause";
-    pause.textContent = capital(pause.name);
-    for (const parameter of state.parameters)
-      forms.get(formOf(parameter))?.fields.find(({key}) => key === parameter.key).update(parameter);
-    if (String(state.log) !== logged)
-      log.replaceChildren(make("h3", "Log"), state.log.length === 0 ? note("Nothing has been steered.") :
-        table([`After ${state.counts}`, "Order", "Date"], state.log.map(([step, date, order]) =>
-          [step, order, date]).reverse()));
-    logged = String(state.log);
-    return content.isConnected ? undefined : content;
+  function showLog({log: entries, counts, alive}) {
+    const waiting = alive ? entries.filter(entry => entry.waits) : [];
+    waits.textContent = waiting.map(({step, order}) => `${order} waits for ${counts} ${step}.`).join(" ");
+    if (logged !== (logged = JSON.stringify(entries)))
+      fill(log, make("h3", "Log"), entries.length === 0 ? note("Nothing has been steered.") :
+        table([`After ${counts}`, "Order", "Date"], entries.map(({step, date, order}) => [step, order, date]).reverse()));
+  }
+
+  const pictures = outlet(async ask => {
+    const {pictures: drawn} = await ask("pictures", {run: run.id, with_bytes: "yes"});
+    return drawn.length > 0 && [make("h3", "The run's latest maps"), make("div.gallery", drawn.map(pictureOf))];
   });
-  // An order from elsewhere to a run that stands still changes nothing in the list of runs.
-  const poll = setInterval(() => !panel.node.isConnected ? clearInterval(poll) :
-    state?.alive && !document.hidden && panel.refresh(), POLL_MS);
+
+  const content = make("div", actions, verdict, waits, pictures.node, make("div.controls", labelled("Group by", grouping)), groups, log);
+  // The second click of a double click would be a second order, or would undo a pause.
+  content.addEventListener("click", event => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, {capture: true});
+
+  const panel = outlet(async ask => {
+    const answer = await ask("steering", {run: run.id}), drawn = await ask("pictures", {run: run.id});
+    return () => {
+      state = answer;
+      const layout = JSON.stringify([state.parameters.map(({key}) => key), state.actions, state.alive, grouping.value]);
+      if (laidOut !== (laidOut = layout)) layOut(state);
+      pause.name = state.paused ? "resume" : "pause";
+      pause.textContent = capital(pause.name);
+      for (const parameter of state.parameters)
+        forms.get(formOf(parameter))?.fields.find(({key}) => key === parameter.key).update(parameter);
+      for (const [id, {mark}] of forms) if (mark) mark.textContent = state.notes[id] ?? "";
+      showLog(state);
+      pictures.refresh(drawn);
+      return content;
+    };
+  });
+  const refresh = () => panel.refresh(asked++);
+  // An order from elsewhere changes nothing in the list of runs, so a live run is asked at every update.
   return {node: panel.node, update([shown]) {
     run = shown;
-    panel.refresh();
+    if (run.alive) refresh();
+    else panel.refresh(run.state, run.stamp, address.get("group"));
   }};
 }

@@ -1,0 +1,85 @@
+// The list of what can be mapped, in groups, with a search. A name that is not listed can be typed.
+import {fill, make} from "./dom.js";
+import {elementsIn} from "./frames.js";
+import {withUnits} from "./numbers.js";
+
+const GROUPS = {di: "Departure from equilibrium", mean_charge: "Mean charge", "": "Gas",
+                ionization_temperature: "Ionization temperature", ions: "Ion fractions"};
+const BANDS = ["0.3-10", "0.5-2", "2-10", "6.4-7"];
+
+/** Each is {group, name, about}. Whatever reducers wrote can be mapped, column by column. */
+function quantitiesOf(datasets) {
+  const stored = datasets.filter(({name}) => !["tag", "position", "time"].includes(name))
+    .flatMap(({name, columns, description, units}) => {
+      const family = name.includes("/") ? name.split("/")[0] : "";
+      return (columns ? Array.from({length: columns}, (_, c) => `${name}/${c}`) : [name])
+        .map(each => ({group: GROUPS[family] ?? family, name: each, about: withUnits(description, units)}));
+    });
+  const elements = elementsIn(datasets), group = (title, entries) => entries.map(([name, about]) => ({group: title, name, about}));
+  const all = [...stored,
+    ...group("Along the line of sight", [["column", "Column density"], ["mass", "Surface density"], ["em", "Emission measure"]]
+      .flatMap(([name, about]) => [[name, about], ...elements.map(element => [`${name}/${element}`, `${about} of ${element}`])])),
+    ...group("X-rays", elements.length === 0 ? [] : [...BANDS.map(band => [`band/${band}`, `Brightness at ${band} keV`]),
+      ...elements.filter(element => element !== "H" && element !== "He").flatMap(element =>
+        [[`line/${element}/Hea`, "He-like triplet"], [`line/${element}/Lya`, "H-like Lyman α"]])]),
+    ...group("Ion columns", stored.filter(({name}) => name.startsWith("ions/"))
+      .map(({name}) => [name.replace("ions", "column"), "Column density of the ion"]))];
+  const order = [...new Set([...Object.values(GROUPS).slice(0, -1), ...all.map(each => each.group).filter(title => title !== GROUPS.ions), GROUPS.ions])];
+  return order.flatMap(title => all.filter(each => each.group === title));
+}
+
+export function quantityPicker(onpick) {
+  let all = [], value = "", active = -1;
+  const list = make("div.listbox", {id: "quantities", role: "listbox", tabindex: -1, hidden: "",
+                                    onmousedown: event => event.preventDefault()});
+  const options = () => [...list.querySelectorAll("[role=option]")];
+  function close() {
+    list.hidden = true;
+    input.ariaExpanded = "false";
+    input.value = value;
+  }
+  function pick(name) {
+    if (name) onpick(value = name);
+    close();
+    input.select();
+  }
+  function open(search) {
+    const words = search.toLowerCase().split(/\s+/);
+    const found = all.filter(({group, name, about}) => words.every(word => `${name} ${group} ${about}`.toLowerCase().includes(word)));
+    fill(list, found.map(({group, name, about}, f) => [group !== found[f - 1]?.group && make("h4", group),
+      make("div", {id: `quantity-${f}`, role: "option", "data-name": name, onclick: () => pick(name)}, name, make("span.note", about))]),
+      found.length === 0 && make("p.note", "Enter maps what you have typed, such as band/1-3 or column/O/8:column/O/7."));
+    list.hidden = false;
+    input.ariaExpanded = "true";
+    // Words are a search, and what has a slash is a name.
+    const exact = found.findIndex(({name}) => name.toLowerCase() === (search || value).toLowerCase());
+    activate(exact >= 0 || !search || search.includes("/") ? exact : 0);
+  }
+  function activate(place) {
+    active = place;
+    options().forEach((option, o) => option.ariaSelected = o === active);
+    input.setAttribute("aria-activedescendant", options()[active]?.id ?? "");
+    options()[active]?.scrollIntoView({block: "nearest"});
+  }
+  const input = make("input", {
+    name: "quantity", role: "combobox", "aria-controls": list.id, "aria-expanded": "false", autocomplete: "off",
+    spellcheck: "false", autocapitalize: "off", placeholder: "search", onblur: close,
+    onfocus: () => input.select(), onclick: () => list.hidden && open(""), oninput: () => open(input.value.trim()),
+    onkeydown(event) {
+      const step = {ArrowDown: 1, ArrowUp: -1}[event.key];
+      if (step && list.hidden) open("");
+      else if (step) activate(Math.min(Math.max(active + step, 0), options().length - 1));
+      else if (event.key === "Enter" && !list.hidden) pick(options()[active]?.dataset.name ?? input.value.trim());
+      else if (event.key === "Escape") close();
+      else return;
+      event.preventDefault();
+    }});
+  let listed;
+  return {
+    node: make("span.picker", make("label", "Quantity", input), list),
+    update(datasets, shown) {
+      if (listed !== (listed = datasets)) all = quantitiesOf(datasets);
+      if (value !== (value = shown) && list.hidden) input.value = shown;
+    },
+  };
+}
