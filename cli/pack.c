@@ -12,7 +12,7 @@ itr_status itr_command_pack(int argc, char **argv, itr_error *err)
     const GOptionEntry options[] = {
         {"out", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&out, "The directory of the store.", "DIR"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace a store that is there.", NULL},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress and no summary.", NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show only warnings.", NULL},
         {0},
     };
     const itr_usage usage = {
@@ -38,7 +38,7 @@ itr_status itr_command_pack(int argc, char **argv, itr_error *err)
                                       arguments.settings};
     g_autoptr(itr_report) report = itr_report_create();
     ITR_TRY(itr_pack(&request, team, report, err));
-    if (team.rank == 0 && !quiet)
-        itr_print_report(report);
+    if (team.rank == 0)
+        (quiet ? itr_print_warnings : itr_print_report)(report);
     return ITR_OK;
 }

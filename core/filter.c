@@ -1,9 +1,11 @@
 #include "core/filter.h"
 
+#include "core/fill.h"
 #include "cpu.h"
 
 #include <assert.h>
 #include <float.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -26,8 +28,27 @@ const char *itr_quantity_name(int quantity)
         [ITR_TAG] = "tag",
         [ITR_BIRTH_RANK] = "birth rank",
         [ITR_MESH_BLOCK] = "mesh block",
+        [ITR_PARTICLE_TYPE] = "particle type",
     };
     return names[quantity];
+}
+
+itr_status itr_filter_parse_keep(const char *keep, itr_fields *fields, itr_error *err)
+{
+    g_autofree char *lower = g_ascii_strdown(keep, -1);
+    g_auto(GStrv) names = g_strsplit_set(lower, ",; \t", -1);
+    fields->kept = 0;
+    for (char **name = names; *name; name++) {
+        if (!**name || g_strv_contains((const char *const *)name + 1, *name))
+            continue;
+        if (fields->kept == ITR_MAX_KEPT || strlen(*name) >= ITR_KEPT_NAME_BYTES ||
+            (*name)[strspn(*name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+            return itr_fail(err,
+                            "filter.keep takes up to %d names of up to %d letters, digits or _",
+                            ITR_MAX_KEPT, ITR_KEPT_NAME_BYTES - 1);
+        g_strlcpy(fields->kept_name[fields->kept++], *name, ITR_KEPT_NAME_BYTES);
+    }
+    return ITR_OK;
 }
 
 static inline bool is_finite(float value)
@@ -72,10 +93,23 @@ size_t itr_filter_doubles(int quantity, const double *values, size_t count, doub
     return i;
 }
 
+itr_status itr_filter_kept(const char *source, const char *name, const int64_t *tag,
+                           const double *values, size_t count, float *out, itr_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = (float)values[i];
+    size_t bad = itr_filter_floats(out, count);
+    return bad == count ? ITR_OK
+                        : itr_fail(err, "%s: tag %" PRId64 ": \"%s\" %s", source, tag[bad], name,
+                                   itr_filter_objection(values[bad]));
+}
+
 const char *itr_filter_objection(double value)
 {
     if (isnan(value))
         return "is NaN";
+    if (itr_is_never_data(value))
+        return "is a fill value; an absent tracer has one in all of its fields";
     if (isinf(value))
         return "is infinite";
     return fabs(value) > 1 ? "is too large for single precision; check its unit"
@@ -87,6 +121,14 @@ itr_status itr_filter_refuse(const char *source, int64_t tag, int quantity, doub
 {
     return itr_fail(err, "%s: tag %" PRId64 ": the %s %s", source, tag, itr_quantity_name(quantity),
                     itr_filter_objection(value));
+}
+
+itr_status itr_filter_refuse_column(const char *source, int field, itr_error *err)
+{
+    return itr_fail(err,
+                    "%s: the %s is never positive; it may be a logarithm, rounded to zero when it "
+                    "was printed, or never filled in",
+                    source, itr_quantity_name(field));
 }
 
 static inline bool is_tag(double value)
@@ -130,18 +172,29 @@ static int list_picks(const itr_records *records, int first, int end, pick *pick
     return count;
 }
 
+static bool holds_only_fills(const itr_records *records, const double *record)
+{
+    for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
+        if (records->column[field] != ITR_NO_COLUMN && !itr_is_fill(record[records->column[field]]))
+            return false;
+    return true;
+}
+
 /* One pass takes all that is wanted of a record, since fetching it costs more than the rest. */
 static inline itr_status pick_records(itr_filter *restrict filter, const itr_records *records,
                                       const pick *picks, int pick_count, size_t *tracers,
                                       itr_error *err)
 {
     const int tag = records->column[ITR_TAG], mesh_block = records->column[ITR_MESH_BLOCK];
+    const int temperature = records->column[ITR_TEMPERATURE], type = records->type;
     const double *values = records->values;
     const size_t stride = records->stride, end = records->rows * stride;
     size_t kept = 0;
     for (size_t offset = 0; offset < end; offset += stride) {
         const double *record = values + offset;
-        if (mesh_block != ITR_NO_COLUMN && record[mesh_block] < 1)
+        if ((mesh_block != ITR_NO_COLUMN && record[mesh_block] < 1) ||
+            (type != 0 && record[records->column[ITR_PARTICLE_TYPE]] != type) ||
+            (!itr_is_ordinary(record[temperature]) && holds_only_fills(records, record)))
             continue;
         if (!is_tag(record[tag]))
             return itr_filter_tag(records->source, record[tag], &filter->tag[kept], err);
@@ -207,14 +260,13 @@ static itr_status pick_kept(itr_filter *filter, const itr_records *records, int 
 {
     const itr_kept_column *kept = &records->kept[k];
     const double *column = records->values + kept->column;
-    for (size_t i = 0; i < block->tracers; i++)
-        filter->extra[k][i] = (float)(column[filter->kept[i]] * kept->unit);
-    size_t bad = itr_filter_floats(filter->extra[k], block->tracers);
-    if (bad < block->tracers)
-        return itr_fail(err, "%s: tag %" PRId64 ": \"%s\" %s", records->source, filter->tag[bad],
-                        kept->name, itr_filter_objection(column[filter->kept[bad]] * kept->unit));
+    double values[ITR_FILTER_ROWS];
+    const size_t count = block->tracers;
+    for (size_t i = 0; i < count; i++)
+        values[i] = column[filter->kept[i]] * kept->unit;
     block->kept[k] = filter->extra[k];
-    return ITR_OK;
+    return itr_filter_kept(records->source, kept->name, filter->tag, values, count,
+                           filter->extra[k], err);
 }
 
 itr_status itr_filter_apply(itr_filter *filter, const itr_records *records, bool frame,
@@ -261,6 +313,18 @@ void itr_filter_add_species(itr_species_room *room, itr_species species, const d
         add_up(fraction, block->tracers, room->isotope[isotope], &block->isotope[isotope]);
 }
 
+itr_status itr_filter_fractions(const char *source, const itr_block *block, itr_error *err)
+{
+    for (int z = 1; z <= ITR_MAX_Z; z++) {
+        const float *sum = block->mass_fraction[z];
+        size_t bad = sum ? itr_filter_floats(sum, block->tracers) : block->tracers;
+        if (bad < block->tracers)
+            return itr_fail(err, "%s: tag %" PRId64 ": the mass fraction of %s %s", source,
+                            block->tag[bad], itr_element_symbol(z), itr_filter_objection(sum[bad]));
+    }
+    return ITR_OK;
+}
+
 itr_status itr_filter_births(itr_filter *filter, const itr_records *records, itr_block *block,
                              itr_error *err)
 {
@@ -275,18 +339,11 @@ itr_status itr_filter_births(itr_filter *filter, const itr_records *records, itr
         block->origin[axes[a].quantity - ITR_POSITION] = single;
     }
     for (size_t s = 0; s < records->species_count; s++) {
-        int z = itr_species_element(records->species[s].species);
         const double *column = records->values + records->species[s].column;
         double fraction[ITR_FILTER_ROWS];
         for (size_t i = 0; i < tracers; i++)
             fraction[i] = column[filter->kept[i]];
         itr_filter_add_species(&filter->species, records->species[s].species, fraction, block);
-        const float *sum = block->mass_fraction[z];
-        size_t bad = itr_filter_floats(sum, tracers);
-        if (bad < tracers)
-            return itr_fail(err, "%s: tag %" PRId64 ": the mass fraction of %s %s", records->source,
-                            filter->tag[bad], itr_element_symbol(z),
-                            itr_filter_objection(sum[bad]));
     }
-    return ITR_OK;
+    return itr_filter_fractions(records->source, block, err);
 }

@@ -1,6 +1,7 @@
 /** The filter: picks the few fields that reducers need out of a hydro code's particle records,
- *  converts them to cgs and single precision, and refuses what cannot be data. Values that are zero
- *  or negative pass untouched, for the run to repair. */
+ *  converts them to cgs and single precision, and refuses what cannot be data. Records that hold
+ *  only fill values are left out. Other values that are zero or negative pass untouched, for the
+ *  run to repair. */
 #ifndef ITR_CORE_FILTER_H
 #define ITR_CORE_FILTER_H
 
@@ -18,6 +19,7 @@ enum {
     ITR_TAG,
     ITR_BIRTH_RANK, /* where each rank numbers its own particles */
     ITR_MESH_BLOCK, /* below 1 for a particle that was lost */
+    ITR_PARTICLE_TYPE,
     ITR_QUANTITIES
 };
 
@@ -35,6 +37,9 @@ typedef struct {
     double unit;
 } itr_kept_column;
 
+/** Parse the setting filter.keep into the kept fields. */
+itr_status itr_filter_parse_keep(const char *keep, itr_fields *fields, itr_error *err);
+
 /** Particles of one snapshot, as a hydro code holds them. */
 typedef struct {
     const char *source; /* for messages */
@@ -46,6 +51,7 @@ typedef struct {
     size_t species_count;
     const itr_kept_column *kept;
     int kept_count;
+    int type; /* unless it is 0, only particles of this type are tracers */
 } itr_records;
 
 /** This many of FLASH's records fit in a core's own cache. */
@@ -84,12 +90,22 @@ size_t itr_filter_doubles(int quantity, const double *values, size_t count, doub
                           float *out);
 size_t itr_filter_floats(const float *values, size_t count);
 
-/** Why a value in cgs was unfit, to follow "the density ". */
+/** Make a kept column of a block, which may be zero or negative, from `count` values. */
+itr_status itr_filter_kept(const char *source, const char *name, const int64_t *tag,
+                           const double *values, size_t count, float *out, itr_error *err);
+
+/** Why a value was unfit, to follow "the density ". */
 const char *itr_filter_objection(double value);
 
 /** Fail, naming the source, the tracer and the field of an unfit value. */
 itr_status itr_filter_refuse(const char *source, int64_t tag, int quantity, double value,
                              itr_error *err);
+
+/** Fail, because no sample of a history field is above zero. */
+itr_status itr_filter_refuse_column(const char *source, int field, itr_error *err);
+
+/** Check the mass fractions that a block's species have been added up to. */
+itr_status itr_filter_fractions(const char *source, const itr_block *block, itr_error *err);
 
 itr_status itr_filter_tag(const char *source, double value, int64_t *tag, itr_error *err);
 itr_status itr_filter_mass(const char *source, int64_t tag, double mass_g, itr_error *err);

@@ -54,7 +54,13 @@ bool itr_species_parse(const char *name, itr_species *species)
     static const struct {
         const char *name;
         itr_species species;
-    } words[] = {{"neut", {0, 1}}, {"prot", {1, 1}}, {"deut", {1, 2}}};
+    } words[] = {
+        {"neut", {0, 1}},      {"neutron", {0, 1}},    {"neutrons", {0, 1}}, {"prot", {1, 1}},
+        {"proton", {1, 1}},    {"protons", {1, 1}},    {"deut", {1, 2}},     {"hydrogen", {1, 0}},
+        {"helium", {2, 0}},    {"carbon", {6, 0}},     {"nitrogen", {7, 0}}, {"oxygen", {8, 0}},
+        {"neon", {10, 0}},     {"magnesium", {12, 0}}, {"silicon", {14, 0}}, {"sulfur", {16, 0}},
+        {"sulphur", {16, 0}},  {"argon", {18, 0}},     {"calcium", {20, 0}}, {"titanium", {22, 0}},
+        {"chromium", {24, 0}}, {"manganese", {25, 0}}, {"iron", {26, 0}},    {"nickel", {28, 0}}};
     name += g_ascii_strncasecmp(name, "x_", 2) == 0 ? 2 : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_ascii_strcasecmp(name, words[i].name) == 0) {
@@ -65,7 +71,7 @@ bool itr_species_parse(const char *name, itr_species *species)
     int end = 0;
     if (sscanf(name, "%3[0-9]%2[A-Za-z]%n", digits, symbol, &end) < 2 &&
         sscanf(name, "%2[A-Za-z]%n%3[0-9]%n", symbol, &end, digits, &end) < 2)
-        sscanf(name, "%2[A-Za-z]-%3[0-9]%n", symbol, digits, &end);
+        sscanf(name, "%2[A-Za-z]%*1[-_]%3[0-9]%n", symbol, digits, &end);
     int z = atomic_number(symbol), a = (int)strtol(digits, NULL, 10);
     *species = (itr_species){z, a};
     /* Nuclei lie near A = 2Z, which tells them from names such as "v1" and "b0". */

@@ -9,7 +9,8 @@ typedef struct {
     int a; /* 0 for an element's natural mixture */
 } itr_species;
 
-/** Parse "Fe", "ni56", "Ni-56", "56Ni", "prot" or "neut" in any letter case, perhaps after "X_". */
+/** Parse "Fe", "iron", "ni56", "Ni-56", "56Ni", "prot" or "neut" in any letter case, perhaps after
+ *  "X_". */
 bool itr_species_parse(const char *name, itr_species *species);
 
 /** The element that is left once all with a half-life under 1000 years has decayed. */

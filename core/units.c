@@ -25,14 +25,14 @@ static const struct {
     {"K", "gk", 1e9},
     {"K", "ev", 1.160451812e4},
     {"K", "kev", 1.160451812e7},
-    {"g/cm^3", "g/cm3 g/cm³ gcm-3 gcm⁻³ g/cc", 1},
+    {"g/cm^3", "g/cm3 g/cm³ gcm-3 gcm⁻³ g/cc gcc gcm3", 1},
     {"g/cm^3", "kg/m3 kg/m³ kgm-3", 1e-3},
     {"g/cm^3", "mp/cm3 m_p/cm3", ITR_PROTON_MASS_G},
-    {"cm^-3", "cm-3 cm⁻³ 1/cm3 1/cm³ /cm3 1/cc /cc", 1},
+    {"cm^-3", "cm-3 cm⁻³ 1/cm3 1/cm³ /cm3 1/cc /cc cm3", 1},
     {"cm^-3", "m-3 m⁻³ 1/m3 1/m³ /m3", 1e-6},
     {"g", "g gram grams", 1},
     {"g", "kg", 1e3},
-    {"g", "msun m_sun", ITR_SOLAR_MASS_G},
+    {"g", "msun m_sun solmass msol", ITR_SOLAR_MASS_G},
     {"cm", "cm", 1},
     {"cm", "m", 1e2},
     {"cm", "km", 1e5},
@@ -46,14 +46,18 @@ static const struct {
     {"rad", "arcmin '", G_PI / 10800},
     {"rad", "deg", G_PI / 180},
     {"cm^-2", "cm-2 cm⁻² 1/cm2 1/cm² /cm2", 1},
-    {"cm/s", "cm/s cms-1", 1},
+    {"cm/s", "cm/s cms-1 cms", 1},
     {"cm/s", "m/s ms-1", 1e2},
-    {"cm/s", "km/s kms-1", 1e5},
+    {"cm/s", "km/s kms-1 kms", 1e5},
     {"s/cm^3", "s/cm3 scm-3", 1},
     {"GB", "gb g", 1},
     {"GB", "gib", 1.073741824},
     {"GB", "mb m", 1e-3},
     {"GB", "tb t", 1e3},
+    {"keV", "kev", 1},
+    {"keV", "ev", 1e-3},
+    {"cm^2", "cm2 cm²", 1},
+    {"rad", "rad", 1},
     {"", "%", 0.01},
 };
 
@@ -79,6 +83,14 @@ double itr_unit_size(const char *cgs, const char *unit)
     if (plain->len == 0 || g_str_equal(plain->str, "cgs"))
         return 1;
     return exact > 0 ? exact : size_of(cgs, plain->str);
+}
+
+bool itr_unit_is_known(const char *unit)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++)
+        if (!g_str_equal(known_units[i].cgs, "GB") && itr_unit_size(known_units[i].cgs, unit) != 0)
+            return true;
+    return false;
 }
 
 static itr_status refuse_unit(const char *unit, const char *cgs, itr_error *err)

@@ -10,6 +10,9 @@
 /** The size of `unit` in the unit `cgs`, or 0 if it is unknown. An empty one is cgs. */
 double itr_unit_size(const char *cgs, const char *unit);
 
+/** Whether `unit` is that of any quantity in an input. */
+bool itr_unit_is_known(const char *unit);
+
 /** Parse a finite number, perhaps with a unit: "1.4 Msun", "2kyr", "1%". */
 itr_status itr_amount_parse(const char *text, const char *cgs, double *value, itr_error *err);
 

@@ -53,25 +53,15 @@ static itr_status add_column(itr_layout *layout, const itr_host_column *column, 
     return ITR_OK;
 }
 
-static itr_status keep_column(itr_layout *layout, const itr_host_column *columns, const char *name,
+static itr_status keep_column(itr_layout *layout, const itr_host_column *columns, int k,
                               itr_error *err)
 {
-    itr_fields *fields = &layout->fields;
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    for (int k = 0; k < fields->kept; k++)
-        if (g_str_equal(fields->kept_name[k], lower))
-            return ITR_OK;
+    const char *name = layout->fields.kept_name[k];
     while (columns->name && (columns->index < 0 || g_ascii_strcasecmp(columns->name, name) != 0))
         columns++;
     if (!columns->name)
         return itr_fail(err, "filter.keep: the host has no column \"%s\"", name);
-    if (fields->kept == ITR_MAX_KEPT || strlen(name) >= ITR_KEPT_NAME_BYTES ||
-        lower[strspn(lower, G_CSET_a_2_z G_CSET_DIGITS "_")])
-        return itr_fail(err, "filter.keep takes up to %d names of up to %d letters, digits or _",
-                        ITR_MAX_KEPT, ITR_KEPT_NAME_BYTES - 1);
-    char *kept_name = fields->kept_name[fields->kept];
-    g_strlcpy(kept_name, lower, ITR_KEPT_NAME_BYTES);
-    layout->kept[fields->kept++] = (itr_kept_column){kept_name, columns->index, unit_of(columns)};
+    layout->kept[k] = (itr_kept_column){name, columns->index, unit_of(columns)};
     return ITR_OK;
 }
 
@@ -109,9 +99,8 @@ itr_status itr_layout_read(const itr_host_column *columns, const char *keep, itr
         if (column->index >= 0)
             ITR_TRY(add_column(layout, column, err));
     ITR_TRY(settle_fields(layout, err));
-    g_auto(GStrv) names = g_strsplit_set(keep, ",; \t", -1);
-    for (char **name = names; *name; name++)
-        if (**name)
-            ITR_TRY(keep_column(layout, columns, *name, err));
+    ITR_TRY(itr_filter_parse_keep(keep, &layout->fields, err));
+    for (int k = 0; k < layout->fields.kept; k++)
+        ITR_TRY(keep_column(layout, columns, k, err));
     return ITR_OK;
 }

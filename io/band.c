@@ -59,7 +59,10 @@ static itr_status load(itr_band *band, hsize_t row, itr_error *err)
     itr_h5 type = band->single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     for (hsize_t column = held->column; column < held->column + held->columns;) {
         itr_patch strip = strip_around(band, column);
-        ITR_TRY(itr_slab_read(band->slab, strip, type, values_of(band, strip), err));
+        if (itr_slab_read(band->slab, strip, type, values_of(band, strip), err) != ITR_OK) {
+            held->rows = 0;
+            return ITR_FAILED;
+        }
         column += strip.columns;
     }
     return ITR_OK;

@@ -8,6 +8,7 @@
 typedef struct {
     char name[16]; /* "cartesian", "cylindrical", "spherical" or "polar", with FLASH's axes */
     bool has_domain;
+    bool is_assumed;           /* neither the input nor the settings give the name */
     double lower[3], upper[3]; /* cm or radians */
 } itr_geometry;
 

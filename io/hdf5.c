@@ -180,12 +180,65 @@ bool itr_h5_has(itr_h5 parent, const char *name)
     return H5Lexists(parent, name, H5P_DEFAULT) > 0;
 }
 
+static herr_t add_name(hid_t group G_GNUC_UNUSED, const char *name,
+                       const H5L_info_t *link G_GNUC_UNUSED, void *names)
+{
+    g_strv_builder_add(names, name);
+    return 0;
+}
+
+/* Not sorted, since HDF5 1.10 crashes when it sorts the names of a damaged group. */
+itr_status itr_h5_list(itr_h5 file, const char *path, const char *group, char ***names,
+                       itr_error *err)
+{
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    herr_t listed = H5Literate_by_name(file, group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_name,
+                                       found, H5P_DEFAULT);
+    *names = g_strv_builder_end(found);
+    g_autofree char *doing = g_strdup_printf("cannot list the group \"%s\"", group);
+    return listed < 0 ? itr_h5_fail(err, path, doing) : ITR_OK;
+}
+
+static itr_status refuse_dataset(itr_h5 file, const char *path, const char *name, itr_error *err)
+{
+    g_autofree char *doing = g_strdup_printf("cannot open \"%s\"", name);
+    itr_h5_fail(err, path, doing);
+    if (!itr_h5_has(file, name))
+        return itr_fail(err, "%s: has no dataset \"%s\"", path, name);
+    if (!strstr(err->message + strlen(path), "version"))
+        return ITR_FAILED;
+    return itr_fail(err,
+                    "%s: \"%s\" is in a newer format than HDF5 %d.%d can read, with which iontrace "
+                    "was built; write it without libver=\"latest\", or convert it with h5repack "
+                    "--high=1",
+                    path, name, H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
+/* HDF5 itself would say only that it cannot open a folder of plug-ins. */
+static itr_status check_filters(itr_h5 dataset, const char *path, const char *name, itr_error *err)
+{
+    g_auto(itr_h5) creation = H5Dget_create_plist(dataset);
+    for (int i = 0, count = H5Pget_nfilters(creation); i < count; i++) {
+        char label[32] = "";
+        H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof label, label, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return itr_fail(err,
+                            "%s: \"%s\" is compressed with the filter %d (%s), which this HDF5 "
+                            "lacks; write it with gzip or no compression, or set HDF5_PLUGIN_PATH "
+                            "to a folder that has the filter",
+                            path, name, filter, label);
+    }
+    return ITR_OK;
+}
+
 itr_status itr_h5_open_dataset(itr_h5 file, const char *path, const char *name, itr_h5 *dataset,
                                itr_h5_shape *shape, itr_error *err)
 {
     *dataset = H5Dopen2(file, name, H5P_DEFAULT);
     if (*dataset < 0)
-        return itr_fail(err, "%s: has no dataset \"%s\"", path, name);
+        return refuse_dataset(file, path, name, err);
+    ITR_TRY(check_filters(*dataset, path, name, err));
     g_auto(itr_h5) space = H5Dget_space(*dataset);
     *shape = (itr_h5_shape){.rank = H5Sget_simple_extent_ndims(space)};
     if (shape->rank < 0 || shape->rank > ITR_H5_MAX_RANK)

@@ -49,6 +49,11 @@ itr_status itr_h5_finish(itr_h5 file, const char *path, itr_status status, itr_e
 /** Whether `name`, which may hold slashes, exists. */
 bool itr_h5_has(itr_h5 parent, const char *name);
 
+/** The names in a group, in the order in which they are stored. Free them with g_strfreev, also
+ *  after a failure. */
+itr_status itr_h5_list(itr_h5 file, const char *path, const char *group, char ***names,
+                       itr_error *err);
+
 enum { ITR_H5_MAX_RANK = 3 };
 
 typedef struct {

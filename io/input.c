@@ -14,57 +14,6 @@ static const itr_reader *const readers[] = {
     &itr_histories_reader, &itr_text_reader,
 };
 
-#define COLUMN(name, what)                                                                         \
-    {                                                                                              \
-        .key = "input." name "_column", .type = ITR_TEXT, .fallback = "auto",                      \
-        .help = "The column or dataset that holds " what "; auto looks for the usual names."       \
-    }
-#define UNIT(name, cgs, what)                                                                      \
-    {                                                                                              \
-        .key = "input." name "_unit", .type = ITR_NUMBER, .fallback = "1", .unit = (cgs),          \
-        .least = 1e-100, .most = 1e100, .help = "What 1 stands for in the input's " what "."       \
-    }
-
-const itr_setting itr_input_settings[] = {
-    COLUMN("time", "the time (not for FLASH)"),
-    COLUMN("temperature", "the gas temperature"),
-    COLUMN("density", "the mass density, or none"),
-    COLUMN("electron_temperature", "the electron temperature, or none"),
-    COLUMN("electron_density", "the electron density, or none"),
-    COLUMN("mass", "each tracer's mass, or none"),
-    COLUMN("tag", "each tracer's number"),
-    {.key = "input.species_columns",
-     .type = ITR_TEXT,
-     .fallback = "auto",
-     .help = "The columns of FLASH files that hold mass fractions, such as si,fe,ejec:O, or none; "
-             "auto takes those named like isotopes. For Gadget-style snapshots, the species in the "
-             "order of their table."},
-    UNIT("time", "s", "times"),
-    UNIT("temperature", "K", "temperatures, also those of electrons"),
-    UNIT("density", "g/cm^3", "mass densities"),
-    UNIT("electron_density", "cm^-3", "electron densities"),
-    UNIT("length", "cm", "positions, other than angles"),
-    UNIT("velocity", "cm/s", "velocities"),
-    UNIT("mass", "g", "masses"),
-    {.key = "input.code_units",
-     .type = ITR_TEXT,
-     .fallback = "auto",
-     .help = "The units of length, mass and velocity of Gadget-style snapshots as the run's "
-             "parameter file has them, such as 1 kpc, 1e10 Msun, 1 km/s; auto is what they state."},
-    {.key = "input.gamma",
-     .type = ITR_NUMBER,
-     .fallback = "0",
-     .most = 3,
-     .help = "The adiabatic index that turns the internal energies of Gadget-style snapshots into "
-             "temperatures; 0 is what they state, or else 5/3."},
-    {.key = "input.geometry",
-     .type = ITR_CHOICE,
-     .fallback = "auto",
-     .choices = "auto|cartesian|cylindrical|spherical|polar",
-     .help = "The coordinates of positions; auto is what the input states, or else cartesian."},
-    {0},
-};
-
 static itr_status recognise(const char *path, int *reader, itr_error *err)
 {
     struct stat found;
@@ -105,26 +54,35 @@ static itr_status choose_reader(itr_input *input, itr_error *err)
     return ITR_OK;
 }
 
-const itr_setting *itr_input_unit_setting(int quantity)
+static void take_chosen_geometry(itr_input *input)
 {
-    int like = quantity == ITR_ELECTRON_TEMPERATURE ? ITR_TEMPERATURE : quantity;
-    bool is_length = quantity >= ITR_POSITION && quantity < ITR_VELOCITY;
-    g_autofree char *key =
-        g_strdup_printf("input.%s_unit", is_length ? "length" : itr_quantity_name(like));
-    const itr_setting *setting = itr_input_settings;
-    while (!g_str_equal(setting->key, key))
-        setting++;
-    return setting;
+    itr_geometry *geometry = &input->info.geometry;
+    const char *chosen = itr_settings_text(input->settings, "input.geometry");
+    if (!g_str_equal(chosen, "auto")) {
+        g_strlcpy(geometry->name, chosen, sizeof geometry->name);
+        geometry->is_assumed = false;
+    }
+}
+
+itr_status itr_input_state_geometry(itr_input *input, const char *path, const char *name,
+                                    itr_error *err)
+{
+    static const char *const known[] = {"cartesian", "cylindrical", "spherical", "polar", NULL};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (*name && !g_strv_contains(known, lower))
+        return itr_fail(err, "%s: has the unknown geometry \"%s\"", path, name);
+    if (*name)
+        g_strlcpy(input->info.geometry.name, lower, sizeof input->info.geometry.name);
+    return ITR_OK;
 }
 
 static void settle_geometry(itr_input *input)
 {
     itr_geometry *geometry = &input->info.geometry;
-    const char *chosen = itr_settings_text(input->settings, "input.geometry");
-    if (!g_str_equal(chosen, "auto"))
-        g_strlcpy(geometry->name, chosen, sizeof geometry->name);
+    take_chosen_geometry(input);
     if (!geometry->name[0]) {
         g_strlcpy(geometry->name, "cartesian", sizeof geometry->name);
+        geometry->is_assumed = true;
         if (input->info.fields.position_axes)
             itr_report_say(input->report, ITR_ASSUMED, "Positions are cartesian (input.geometry).");
     }
@@ -134,6 +92,28 @@ static void settle_geometry(itr_input *input)
         geometry->lower[axis] *= input->unit[ITR_POSITION + axis];
         geometry->upper[axis] *= input->unit[ITR_POSITION + axis];
     }
+}
+
+void itr_input_adopt_kept(itr_input *input)
+{
+    input->info.fields.kept = input->keep.kept;
+    memcpy(input->info.fields.kept_name, input->keep.kept_name, sizeof input->keep.kept_name);
+}
+
+/* Stores and streams have the columns that were kept when they were made, and no others. */
+static itr_status check_kept(const itr_input *input, itr_error *err)
+{
+    const itr_fields *fields = &input->info.fields;
+    for (int wanted = 0; wanted < input->keep.kept && fields->history[ITR_TEMPERATURE]; wanted++) {
+        const char *name = input->keep.kept_name[wanted];
+        int k = 0;
+        while (k < fields->kept && !g_str_equal(fields->kept_name[k], name))
+            k++;
+        if (k == fields->kept)
+            return itr_fail(err, "%s: has no column \"%s\", which filter.keep names",
+                            input->paths[0], name);
+    }
+    return ITR_OK;
 }
 
 static void report_snapshots(const itr_input *input)
@@ -155,15 +135,19 @@ static void report_snapshots(const itr_input *input)
 
 static itr_status open_reader(itr_input *input, itr_error *err)
 {
-    for (int quantity = 0; quantity <= ITR_TIME; quantity++)
-        input->unit[quantity] =
-            itr_settings_number(input->settings, itr_input_unit_setting(quantity)->key);
+    for (int quantity = 0; quantity <= ITR_TIME; quantity++) {
+        double given = itr_input_given_unit(input, quantity);
+        input->unit[quantity] = given != 0 ? given : 1;
+    }
+    ITR_TRY(itr_filter_parse_keep(itr_settings_text(input->settings, "filter.keep"), &input->keep,
+                                  err));
+    take_chosen_geometry(input);
     if (!input->reader)
         ITR_TRY(choose_reader(input, err));
     input->info.format = input->reader->format;
     ITR_TRY(itr_team_agree(input->team, input->reader->open(input, err), err));
     settle_geometry(input);
-    return ITR_OK;
+    return check_kept(input, err);
 }
 
 /* The input owns a copy of the plan's paths. */

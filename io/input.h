@@ -2,6 +2,7 @@
 #ifndef ITR_IO_INPUT_H
 #define ITR_IO_INPUT_H
 
+#include "core/filter.h"
 #include "core/team.h"
 #include "io/geometry.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     const double *time;     /* [snapshot], s; the latest of them if tracers have their own times */
     const int64_t *rows;    /* [snapshot]: at most this many tracers */
     const bool *frame;      /* [snapshot]: whether it has frame fields; NULL if all have */
+    bool is_bare[ITR_QUANTITIES]; /* it has no stated unit, and is taken as cgs */
 } itr_input_info;
 
 /** Takes the blocks that a reader makes, which last only for the call. They are small enough to
@@ -33,6 +35,9 @@ typedef struct {
 typedef itr_status (*itr_block_sink)(void *context, const itr_block *block, itr_error *err);
 
 extern const itr_setting itr_input_settings[];
+
+/** Set *mu to the setting input.mu, or to 0 for none. With auto it stays as it is. */
+itr_status itr_input_given_mu(const itr_settings *settings, double *mu, itr_error *err);
 
 /** Collective; ranks agree on the outcome. `paths` ends with NULL. Tells `report` what was found
  *  and assumed. */

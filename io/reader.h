@@ -8,7 +8,7 @@
 #include "io/hdf5.h"
 #include "io/input.h"
 
-enum { ITR_MOST_SNAPSHOTS = 20000000 };
+enum { ITR_MOST_SNAPSHOTS = 20000000, ITR_MOST_PARTICLE_TYPES = 32 };
 
 typedef struct {
     const char *format;
@@ -60,6 +60,7 @@ struct itr_input {
     bool can_skim;               /* set by `open`, if `read` heeds the next */
     int skipped_tiles;           /* of tracers, after each that is read */
     double unit[ITR_QUANTITIES]; /* a stored 1 in cgs; those of positions are set after `open` */
+    itr_fields keep;             /* only its kept fields are set: those that filter.keep asks for */
     itr_input_info info;
     double *time; /* what `info` shows */
     int64_t *rows;
@@ -84,6 +85,16 @@ itr_status itr_input_open_again(const itr_input *like, bool may_grow, itr_report
 
 /** The setting that gives the unit of a quantity up to ITR_TIME. */
 const itr_setting *itr_input_unit_setting(int quantity);
+
+/** The size in cgs of the unit that the settings give for that quantity, or 0 if they give none. */
+double itr_input_given_unit(const itr_input *input, int quantity);
+
+/** Take the geometry that a file names, in any letter case, unless that is empty. */
+itr_status itr_input_state_geometry(itr_input *input, const char *path, const char *name,
+                                    itr_error *err);
+
+/** Note that the reader delivers the columns of `keep`. */
+void itr_input_adopt_kept(itr_input *input);
 
 /** Change the number of snapshots. New ones have zeros for their `time` and `rows`. */
 void itr_input_allot(itr_input *input, int64_t snapshots);

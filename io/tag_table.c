@@ -3,8 +3,10 @@
 #include "core/filter.h"
 #include "core/order.h"
 #include "core/units.h"
+#include "io/column_names.h"
 #include "io/result_reader.h"
 #include "io/slab.h"
+#include "io/species_columns.h"
 #include "io/text_table.h"
 
 #include <inttypes.h>
@@ -16,14 +18,26 @@
 enum { OTHER = 0, TAG = -1, MASS = -2 };
 enum { BAND_ROWS = 1 << 18 };
 
-static int meaning_of(const char *name)
+/* What the columns or datasets of a table hold. */
+typedef struct {
+    char **names; /* borrowed */
+    int *meaning;
+    int tag; /* its column, or ITR_NO_COLUMN */
+} headings;
+
+static void clear_headings(headings *all)
 {
-    itr_species species;
-    if (g_ascii_strcasecmp(name, "tag") == 0 || g_ascii_strcasecmp(name, "id") == 0)
-        return TAG;
-    if (g_ascii_strcasecmp(name, "mass") == 0)
-        return MASS;
-    return itr_species_parse(name, &species) ? itr_species_element(species) : OTHER;
+    g_free(all->meaning);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(headings, clear_headings)
+
+static int find_column(char **names, int quantity)
+{
+    int column = ITR_NO_COLUMN;
+    for (int i = 0, best = ITR_UNSUITED; names[i]; i++)
+        if (itr_name_rank(names[i], quantity) < best)
+            best = itr_name_rank(names[column = i], quantity);
+    return column;
 }
 
 static itr_tag_row *row_at(const itr_tag_table *table, size_t row)
@@ -67,53 +81,86 @@ static void put(const itr_tag_table *table, size_t row, int meaning, double valu
             (float)value;
 }
 
-static bool is_header(const void *context G_GNUC_UNUSED, char **names)
+static itr_status ask_about(const char *path, const char *name, const itr_tag_table *table,
+                            itr_error *err)
 {
-    bool has_tag = false;
-    for (char **name = names; *name; name++)
-        has_tag |= meaning_of(*name) == TAG;
-    return has_tag && names[1];
+    if (!table->has_mass && itr_name_resembles(name, ITR_MASS))
+        return itr_fail(err, "%s: the column \"%s\" may be the mass; if so, call it mass", path,
+                        name);
+    if (itr_name_resembles_composition(name) ||
+        g_regex_match_simple("^(x_.*|[a-z]{2}|[a-z]{1,2}-?\\d+)$", name,
+                             G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return itr_fail(err,
+                        "%s: the column \"%s\" is no element or isotope from H to Zn; name a mass "
+                        "fraction like Fe or ni56, and remove any other such column",
+                        path, name);
+    return ITR_OK;
 }
 
-/* Other columns are passed over, unless they look like a misspelt species. */
-static itr_status read_heading(const itr_text_table *text, int column, int *meaning, double *unit,
-                               itr_error *err)
+/* Other columns are left unread, unless they look like a mass or a species. A result has many. */
+static itr_status read_headings(const char *path, char **names, bool is_result, headings *all,
+                                itr_tag_table *table, itr_error *err)
 {
-    const char *name = text->names[column], *bracketed = text->units[column];
-    bool of_species = g_ascii_strcasecmp(name, "x") == 0 && *bracketed; /* X(Fe) */
-    *meaning = meaning_of(of_species ? bracketed : name);
-    *unit =
-        of_species || *meaning == TAG ? 1 : itr_unit_size(*meaning == MASS ? "g" : "", bracketed);
-    if (*meaning != OTHER && *unit == 0)
-        return itr_fail(err, "%s: \"%s\" has the unknown unit \"%s\"", text->path, name, bracketed);
-    for (int other = 0; other < column && *meaning != OTHER; other++)
-        if (g_ascii_strcasecmp(name, text->names[other]) == 0 &&
-            (!of_species || g_ascii_strcasecmp(bracketed, text->units[other]) == 0))
-            return itr_fail(err, "%s: two columns are named \"%s\"", text->path, name);
-    if (*meaning == OTHER &&
-        (of_species || g_regex_match_simple("^(x_.*|[a-z]{2}|[a-z]{1,2}-?\\d+)$", name,
-                                            G_REGEX_CASELESS | G_REGEX_RAW, 0)))
-        return itr_fail(err, "%s: the column \"%s\" is no element or isotope from H to Zn",
-                        text->path, of_species ? bracketed : name);
+    const size_t count = g_strv_length(names);
+    *all = (headings){names, g_new0(int, count), find_column(names, ITR_TAG)};
+    g_autofree bool *is_read = g_new0(bool, count);
+    const int mass = find_column(names, ITR_MASS);
+    for (int c = 0; names[c]; c++) {
+        if (mass != ITR_NO_COLUMN && c > mass && itr_names_agree(names[c], names[mass]))
+            return itr_fail(err, "%s: two columns are named \"%s\"", path, names[c]);
+        all->meaning[c] = c == mass ? MASS : c == all->tag ? TAG : OTHER;
+        is_read[c] = all->meaning[c] != OTHER;
+    }
+    g_autoptr(GArray) species = g_array_new(FALSE, FALSE, sizeof(itr_species_column));
+    ITR_TRY(itr_species_columns_find(path, names, is_read, true, species, err));
+    for (guint s = 0; s < species->len; s++) {
+        const itr_species_column each = g_array_index(species, itr_species_column, s);
+        all->meaning[each.column] = itr_species_element(each.species);
+        is_read[each.column] = true;
+    }
+    for (size_t c = 0; c < count; c++)
+        note(table, all->meaning[c]);
+    for (size_t c = 0; c < count && !is_result; c++)
+        if (!is_read[c] && itr_name_rank(names[c], ITR_TAG) == ITR_UNSUITED)
+            ITR_TRY(ask_about(path, names[c], table, err));
+    table->unread = is_result ? NULL : itr_names_list_unread(names, is_read);
     return ITR_OK;
+}
+
+/* `stated` may be empty. */
+static itr_status find_unit(const char *path, const char *name, const char *stated, int meaning,
+                            itr_tag_table *table, double *unit, itr_error *err)
+{
+    const double in_name = meaning == MASS && !*stated ? itr_name_unit(name, ITR_MASS) : 0;
+    table->mass_is_bare |= meaning == MASS && !*stated && in_name == 0;
+    *unit = in_name != 0 ? in_name
+            : g_str_equal(stated, "1") || g_str_equal(stated, "-")
+                ? 1
+                : itr_unit_size(meaning == MASS ? "g" : "", stated);
+    return *unit != 0 ? ITR_OK
+                      : itr_fail(err, "%s: \"%s\" has the unknown unit \"%s\"", path, name, stated);
+}
+
+static bool is_header(const void *context G_GNUC_UNUSED, char **names)
+{
+    return find_column(names, ITR_TAG) != ITR_NO_COLUMN && names[1];
 }
 
 static itr_status read_text(const char *path, itr_tag_table *table, itr_error *err)
 {
     g_auto(itr_text_table) text = {0};
     ITR_TRY(itr_text_table_open(path, is_header, NULL, &text, err));
-    int columns = (int)g_strv_length(text.names), tag = ITR_NO_COLUMN;
-    g_autofree int *meaning = g_new(int, columns);
-    g_autofree double *unit = g_new(double, columns);
     if (!is_header(NULL, text.names))
         return itr_fail(err, "%s: needs a header that names the columns, such as: tag O Si Fe",
                         path);
-    for (int c = 0; c < columns; c++) {
-        ITR_TRY(read_heading(&text, c, &meaning[c], &unit[c], err));
-        note(table, meaning[c]);
-        if (meaning[c] == TAG && (tag == ITR_NO_COLUMN || g_ascii_tolower(*text.names[c]) == 't'))
-            tag = c;
-    }
+    g_auto(headings) all = {0};
+    ITR_TRY(read_headings(path, text.names, false, &all, table, err));
+    const int columns = (int)g_strv_length(text.names), tag = all.tag, *meaning = all.meaning;
+    g_autofree double *unit = g_new(double, columns);
+    for (int c = 0; c < columns; c++)
+        if (meaning[c] != OTHER && meaning[c] != TAG)
+            ITR_TRY(
+                find_unit(path, text.names[c], text.units[c], meaning[c], table, &unit[c], err));
     for (;;) {
         bool found;
         ITR_TRY(itr_text_table_next(&text, &found, err));
@@ -134,31 +181,28 @@ static itr_status read_text(const char *path, itr_tag_table *table, itr_error *e
     }
 }
 
-static herr_t add_fraction(hid_t group, const char *name, const H5L_info_t *link G_GNUC_UNUSED,
-                           void *names)
+/* The root's names, with the species in place of their group. In a result of burning, the mass
+ * fractions are those from before it. */
+static itr_status list_datasets(itr_h5 file, const char *path, char ***names, itr_error *err)
 {
-    char folder[sizeof "/mass_fractions"] = "/";
-    H5Iget_name(group, folder, sizeof folder);
-    g_ptr_array_add(names, g_strconcat(folder + 1, "/", name, NULL));
-    return 0;
-}
-
-/* In a result of burning, the mass fractions are those from before it. */
-static itr_status list_fractions(itr_h5 file, const char *path, GPtrArray *names, itr_error *err)
-{
-    const char *const burnt[] = {"isotopes", "inert", NULL}, *const plain[] = {"mass_fractions",
-                                                                               NULL};
-    for (const char *const *group = itr_h5_has(file, *burnt) ? burnt : plain; *group; group++)
-        if (itr_h5_has(file, *group) &&
-            H5Literate_by_name(file, *group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_fraction,
-                               names, H5P_DEFAULT) < 0)
-            return itr_h5_fail(err, path, "cannot list the mass fractions");
+    const bool is_burnt = itr_h5_has(file, "isotopes");
+    g_auto(GStrv) root = NULL;
+    ITR_TRY(itr_h5_list(file, path, "/", &root, err));
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    for (char **name = root; *name; name++) {
+        const bool is_plain = itr_names_agree(*name, "mass_fractions");
+        g_auto(GStrv) members = NULL;
+        if (is_burnt ? g_str_equal(*name, "isotopes") || g_str_equal(*name, "inert") : is_plain)
+            ITR_TRY(itr_h5_list(file, path, *name, &members, err));
+        else if (!is_plain)
+            g_strv_builder_add(found, *name);
+        for (char **member = members; member && *member; member++) {
+            g_autofree char *full = g_strconcat(*name, "/", *member, NULL);
+            g_strv_builder_add(found, full);
+        }
+    }
+    *names = g_strv_builder_end(found);
     return ITR_OK;
-}
-
-static int meaning_of_dataset(const char *name)
-{
-    return meaning_of(strchr(name, '/') ? strchr(name, '/') + 1 : name);
 }
 
 static itr_status open_column(itr_h5 file, const char *path, const char *name, size_t rows,
@@ -171,7 +215,7 @@ static itr_status open_column(itr_h5 file, const char *path, const char *name, s
 }
 
 /* Add the wanted rows of a band, with the common composition if the file states one. */
-static itr_status read_band(itr_h5 file, const itr_slab *tags, const GPtrArray *names,
+static itr_status read_band(itr_h5 file, const itr_slab *tags, const headings *all,
                             const double *common, itr_patch band, itr_tag_table *table,
                             itr_error *err)
 {
@@ -189,13 +233,18 @@ static itr_status read_band(itr_h5 file, const itr_slab *tags, const GPtrArray *
         ITR_FOR_ELEMENTS (z, common ? table->elements : 0)
             put(table, first + k, z, common[z]);
     }
-    for (guint n = 0; n < names->len; n++) {
-        int meaning = meaning_of_dataset(names->pdata[n]);
+    for (size_t n = 0; all->names[n]; n++) {
+        const int meaning = all->meaning[n];
+        if (meaning == OTHER || meaning == TAG)
+            continue;
         g_auto(itr_slab) slab = {0};
-        ITR_TRY(open_column(file, tags->path, names->pdata[n], table->rows, &slab, err));
+        ITR_TRY(open_column(file, tags->path, all->names[n], table->rows, &slab, err));
+        g_autofree char *stated = itr_h5_get_text(slab.dataset, "units");
+        double unit = 1;
+        ITR_TRY(find_unit(tags->path, slab.name, stated ? stated : "", meaning, table, &unit, err));
         ITR_TRY(itr_slab_read(&slab, band, H5T_NATIVE_DOUBLE, values, err));
         for (size_t k = 0; k < count; k++)
-            put(table, first + k, meaning, values[kept[k]]);
+            put(table, first + k, meaning, values[kept[k]] * unit);
         /* A result whose tracers spanned no volume still has compositions. */
         if (meaning == MASS && band.row == 0)
             table->has_mass = !table->elements || !isnan(*values);
@@ -207,17 +256,10 @@ static itr_status read_hdf5(const char *path, itr_tag_table *table, itr_error *e
 {
     g_auto(itr_h5) file = H5I_INVALID_HID;
     ITR_TRY(itr_h5_open(path, &file, err));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    ITR_TRY(list_fractions(file, path, names, err));
-    if (itr_h5_has(file, "mass"))
-        g_ptr_array_add(names, g_strdup("mass"));
-    for (guint n = 0; n < names->len; n++) {
-        int meaning = meaning_of_dataset(names->pdata[n]);
-        if (meaning == OTHER || meaning == TAG)
-            return itr_fail(err, "%s: \"%s\" is no element or isotope from H to Zn", path,
-                            (const char *)names->pdata[n]);
-        note(table, meaning);
-    }
+    g_auto(GStrv) names = NULL;
+    g_auto(headings) all = {0};
+    ITR_TRY(list_datasets(file, path, &names, err));
+    ITR_TRY(read_headings(path, names, itr_result_recognise(path), &all, table, err));
     double common[ITR_MAX_Z + 1] = {0};
     g_autofree char *stated = table->elements ? NULL : itr_h5_get_text(file, "mass_fractions");
     if (stated && itr_composition_parse(stated, common, err) != ITR_OK)
@@ -226,10 +268,11 @@ static itr_status read_hdf5(const char *path, itr_tag_table *table, itr_error *e
         note(table, common[z] > 0 ? z : OTHER);
 
     g_auto(itr_slab) tags = {0};
-    ITR_TRY(open_column(file, path, "tag", 0, &tags, err));
+    ITR_TRY(
+        open_column(file, path, all.tag == ITR_NO_COLUMN ? "tag" : names[all.tag], 0, &tags, err));
     table->rows = tags.shape.size[0];
     for (size_t row = 0; row < table->rows; row += BAND_ROWS)
-        ITR_TRY(read_band(file, &tags, names, stated ? common : NULL,
+        ITR_TRY(read_band(file, &tags, &all, stated ? common : NULL,
                           (itr_patch){.row = row, .rows = MIN(BAND_ROWS, table->rows - row)}, table,
                           err));
     return ITR_OK;
@@ -266,9 +309,19 @@ itr_status itr_tag_table_read(const char *path, itr_tag_choice wanted, itr_tag_t
 
 void itr_tag_table_free(itr_tag_table *table)
 {
-    if (table)
-        g_byte_array_unref(table->bytes);
+    if (!table)
+        return;
+    g_byte_array_unref(table->bytes);
+    g_free(table->unread);
     g_free(table);
+}
+
+double itr_tag_table_largest_mass(const itr_tag_table *table)
+{
+    double most = 0;
+    for (size_t row = 0; row < table->held; row++)
+        most = fmax(most, row_at(table, row)->mass);
+    return most;
 }
 
 const itr_tag_row *itr_tag_table_find(const itr_tag_table *table, int64_t tag)

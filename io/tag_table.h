@@ -14,9 +14,10 @@ typedef struct {
 } itr_tag_choice;
 
 typedef struct {
-    itr_element_set elements; /* after decay */
-    bool has_mass;
-    size_t rows; /* in the file */
+    itr_element_set elements;    /* after decay */
+    bool has_mass, mass_is_bare; /* the latter if it has no stated unit, and is taken as grams */
+    char *unread;                /* the other columns' names, or NULL */
+    size_t rows;                 /* in the file */
 
     /* Private: `held` rows of `row_bytes`, in order of tag. */
     GByteArray *bytes;
@@ -34,6 +35,9 @@ typedef struct {
 itr_status itr_tag_table_read(const char *path, itr_tag_choice wanted, itr_tag_table **out,
                               itr_error *err);
 void itr_tag_table_free(itr_tag_table *table);
+
+/** Of the rows that were wanted, or 0. */
+double itr_tag_table_largest_mass(const itr_tag_table *table);
 
 /** NULL if the table lacks the tag, or it was not wanted. */
 const itr_tag_row *itr_tag_table_find(const itr_tag_table *table, int64_t tag);

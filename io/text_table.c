@@ -3,6 +3,7 @@
 #include "core/files.h"
 #include "core/filter.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <string.h>
 
@@ -69,8 +70,8 @@ static char *unquoted(char *cell)
     return g_strstrip(cell + 1);
 }
 
-/* Cuts `line` up in place. Empty cells at its end do not count. */
-static void split(char *line, char separator, GPtrArray *cells)
+/* Cuts `line` up in place. Empty cells at its end are left out, but count in what it returns. */
+static guint split(char *line, char separator, GPtrArray *cells)
 {
     g_ptr_array_set_size(cells, 0);
     guint filled = 0;
@@ -85,7 +86,9 @@ static void split(char *line, char separator, GPtrArray *cells)
         g_ptr_array_add(cells, cell);
         filled = *cell ? cells->len : filled;
     }
+    const guint all = cells->len;
     g_ptr_array_set_size(cells, (gint)filled);
+    return all;
 }
 
 static char **cells_of(const char *line, char separator)
@@ -131,8 +134,15 @@ static void split_header(const char *line, char separator, char ***names, char *
     *out = '\0';
     *names = cells_of(copy, separator);
     *units = g_new0(char *, g_strv_length(*names) + 1);
-    for (size_t i = 0; (*names)[i]; i++)
-        (*units)[i] = cut_unit((*names)[i]);
+    for (size_t i = 0; (*names)[i]; i++) {
+        char **name = &(*names)[i], *bracketed = (*units)[i] = cut_unit(*name);
+        if (g_ascii_strcasecmp(*name, "x") == 0 && itr_unit_size("cm", bracketed) == 0 &&
+            g_ascii_isalnum(*bracketed) && strlen(bracketed) <= strlen("Ni-56")) {
+            g_free(*name); /* X(Fe) is a mass fraction */
+            *name = g_strconcat("X_", bracketed, NULL);
+            *bracketed = '\0';
+        }
+    }
 }
 
 static int numbers_in(const char *line)
@@ -180,15 +190,22 @@ static char header_separator(const char *line, itr_header_test is_header, const 
     return 0;
 }
 
-/* Words under the header are units. A comment there must look the part: it has a word for each
- * column, the first of them short or in brackets. */
+/* A word for each column, and at least half of them units or in brackets. */
+static bool looks_like_units(char **cells, size_t columns)
+{
+    size_t units = 0;
+    for (char **cell = cells; *cell; cell++)
+        units +=
+            **cell && (strchr("([", **cell) || itr_unit_is_known(*cell) || g_str_equal(*cell, "-"));
+    return g_strv_length(cells) == columns && 2 * units >= columns;
+}
+
+/* Words under the header are units. A comment there must look the part. */
 static void take_units(itr_text_table *table, const char *line)
 {
-    enum { LONGEST_BARE_UNIT = 3 };
     size_t columns = g_strv_length(table->names);
     g_auto(GStrv) cells = cells_of(uncommented(line), separator_for(uncommented(line), columns));
-    if (is_comment(line) &&
-        (g_strv_length(cells) != columns || strcspn(cells[0], "([") > LONGEST_BARE_UNIT))
+    if (is_comment(line) && !looks_like_units(cells, columns))
         return;
     for (size_t i = 0; g_strv_length(cells) <= columns && cells[i]; i++) {
         if (*table->units[i])
@@ -333,10 +350,10 @@ itr_status itr_text_table_next(itr_text_table *table, bool *found, itr_error *er
     *found = line != NULL;
     if (!line)
         return check_commas(table, err);
-    split(line, table->separator, table->cells);
+    const guint with_empty = split(line, table->separator, table->cells);
     guint columns = g_strv_length(table->names), cells = table->cells->len;
     /* Where blanks separate, a gap would shift the columns. A last row may have been cut off. */
-    bool may_be_short = table->separator != ' ' && *table->rest;
+    bool may_be_short = table->separator != ' ' && (*table->rest || with_empty >= columns);
     if (cells > columns || (cells < columns && !may_be_short))
         return itr_fail(err, "%s: line %zu has %u value%s, but the header names %u columns",
                         table->path, table->line, cells, itr_plural(cells), columns);
@@ -346,6 +363,14 @@ itr_status itr_text_table_next(itr_text_table *table, bool *found, itr_error *er
 static const char *cell_at(const itr_text_table *table, int column)
 {
     return (guint)column < table->cells->len ? table->cells->pdata[column] : "";
+}
+
+bool itr_text_table_is_missing(const itr_text_table *table, int column)
+{
+    static const char *const marks[] = {"",     "NA",   "N/A",  "#N/A", "--",
+                                        "null", "NULL", "None", NULL};
+    const char *cell = cell_at(table, column);
+    return !g_ascii_isdigit(*cell) && g_strv_contains(marks, cell);
 }
 
 /* Such as 12,345, but not 0,345 or 1234,567 or 1,5. */

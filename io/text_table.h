@@ -36,6 +36,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_text_table, itr_text_table_clear)
  *  is it known whether their commas are ambiguous. */
 itr_status itr_text_table_next(itr_text_table *table, bool *found, itr_error *err);
 
+/** Whether a cell of the current row is empty, or marked as missing in the manner of R or SQL. */
+bool itr_text_table_is_missing(const itr_text_table *table, int column);
+
 /** A cell of the current row, which may be NaN or infinite. */
 itr_status itr_text_table_number(itr_text_table *table, int column, double *value, itr_error *err);
 

@@ -79,7 +79,7 @@ void itr_scatter_use_threads(itr_scatter *scatter, int threads, itr_sharer *shar
 
 void itr_scatter_sample(itr_scatter *scatter, double share)
 {
-    scatter->sampled = (size_t)lround(share * ITR_BUCKETS);
+    scatter->sampled = (size_t)(itr_sampled_share(share) * ITR_BUCKETS);
 }
 
 size_t itr_bucket_of(int64_t tag)

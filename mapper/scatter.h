@@ -9,6 +9,7 @@
 #include "mapper/exchange.h"
 
 #include <iontrace/block.h>
+#include <math.h>
 
 enum { ITR_BUCKET_BITS = 14, ITR_BUCKETS = 1 << ITR_BUCKET_BITS };
 enum { ITR_ROUND_BYTES = 8 << 20 }; /* on a rank, unless one snapshot takes more */
@@ -44,6 +45,12 @@ void itr_scatter_free(itr_scatter *scatter);
 /** Place large rounds on threads. Call it before the first. The caller brings itr_share_out, which
  *  a host does not link. */
 void itr_scatter_use_threads(itr_scatter *scatter, int threads, itr_sharer *share_out);
+
+/** The share of the buckets that is nearest to this one. */
+static inline double itr_sampled_share(double share)
+{
+    return rint(share * ITR_BUCKETS) / ITR_BUCKETS;
+}
 
 /** From now on, drop all tracers but those of this share of the buckets. */
 void itr_scatter_sample(itr_scatter *scatter, double share);

@@ -18,6 +18,17 @@ const itr_setting itr_loader_settings[] = {
     {0},
 };
 
+/* Shapes and blocks grow at their ends, and the program owns them, so older ones are no harm. */
+static bool types_agree(const size_t *sizes)
+{
+    enum { SHAPE = 2, BLOCK = 3 };
+    const size_t own[] = ITR_REDUCER_SIZES;
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        if (i == SHAPE || i == BLOCK ? sizes[i] > own[i] : sizes[i] != own[i])
+            return false;
+    return true;
+}
+
 static itr_status check_export(const itr_reducer_export *found, const char *name, itr_error *err)
 {
     if (!found)
@@ -27,7 +38,7 @@ static itr_status check_export(const itr_reducer_export *found, const char *name
                         "was built for version %d of the reducer interface, but this iontrace has "
                         "version %d; rebuild it with this one's headers",
                         found->version, ITR_REDUCER_VERSION);
-    if (memcmp(found->sizes, (const size_t[])ITR_REDUCER_SIZES, sizeof found->sizes) != 0)
+    if (!types_agree(found->sizes))
         return itr_fail(err, "was built with the headers of another version of iontrace, whose "
                              "types differ; rebuild it with this one's");
     const itr_reducer *reducer = &found->reducer;

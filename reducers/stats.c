@@ -42,7 +42,8 @@ static itr_status create(const itr_reducer_setup *setup, void **self, itr_reduce
     *shape = (itr_reducer_shape){.state_bytes = sizeof(state),
                                  .datasets = made->datasets,
                                  .dataset_count = FIGURES,
-                                 .tally_count = FIGURES};
+                                 .tally_count = FIGURES,
+                                 .composition = ITR_IGNORES_COMPOSITION};
     return ITR_OK;
 }
 

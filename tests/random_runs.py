@@ -32,6 +32,7 @@ def random_histories(rng, snapshots, tracers, bad_share=0.1):
     shape = (snapshots, tracers)
     spoil = [rng.choice([1, 0, -1], shape, p=[1 - bad_share, bad_share / 2, bad_share / 2])
              for _ in range(2)]
+    spoil[1][(spoil[0] == 0) & (spoil[1] == 0)] = -1  # zeros in both would mean an absent tracer
     return dict(time=np.cumsum(rng.uniform(1e8, 1e9, snapshots)),
                 tag=random_tags(rng, tracers),
                 temperature=(spoil[0] * 1e5 * rng.integers(1, 30, shape)).astype("f4"),

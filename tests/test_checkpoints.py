@@ -269,7 +269,7 @@ def test_a_snapshot_that_is_read_again_changes_no_mass_or_composition(iontrace, 
     """Resuming reads the last snapshot again, and so does a frame that steering orders."""
     source = write_histories(out.with_name("in.h5"), time=1e9 * np.arange(4),
                              temperature=np.full((4, 5), 1e7), density=np.full((4, 5), 1e-24),
-                             position=np.ones((4, 5, 3)), mass=np.ones(5),
+                             position=np.full((4, 5, 3), 1e18), mass=np.ones(5),
                              mass_fractions={"Fe": [0.504] * 5, "O": [0.504] * 5})
     log = out.with_name("steering.log")
     log.write_text("# iontrace steering 1\n0\t\t\tframe\n")

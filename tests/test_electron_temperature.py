@@ -40,7 +40,7 @@ def pure(run):
     """A pure element that starts with one charge, along (time, temperature, nuclei/cm^3)."""
     def solve(solver, symbol, charge, time, temperature, nuclei, ratio="ghavamian"):
         return run([*COULOMB, "--solver", solver, "--elements", symbol,
-                    "--set", f"electrons.shock_ratio={ratio}",
+                    "--set", "input.time_unit=s", "--set", f"electrons.shock_ratio={ratio}",
                     "--set", f"composition.mass_fractions={symbol}:1",
                     "--set", f"initial.fractions={symbol}+{charge}:1"], time,
                    temperature=temperature, density=np.multiply(nuclei, WEIGHTS[symbol] * AMU_G))

@@ -62,6 +62,9 @@ def test_histories_in_any_storage(run, tmp_path, seed, shape, storage):
     (dict(density=np.full((3, 2), 1e-60)), "too small for single precision"),
     (dict(temperature=np.full((3, 2), b"hot")), "does not hold real numbers"),
     (dict(tag=np.float32([7, 2**24 + 3])), "rounds numbers above 2^24"),
+    (dict(density=np.full((3, 2), -24.)), "the density is never positive"),
+    (dict(ne=np.zeros((3, 2))), "the electron_density is never positive"),
+    (dict(temperature=[[1, 1], [1, 9.97e36], [1, 1]]), "tag 8: the temperature is a fill value"),
     (dict(mass=[1, -1]), "tag 8: the mass is negative"),
     (dict(mass_fractions={"Xx": [1, 1]}), "is not an element"),
     (dict(mass_fractions={"Fe": [1, 0.5]}), "sum to 0.5"),
@@ -84,6 +87,11 @@ def test_bad_histories(refused, write_histories, tmp_path, change, cause):
     "time temp dens\n0.1-100 1.0D+04 2 ! start\n# time temp dens\n90 2.5e6 0.5\n",
     ",density,time,temperature\n0,2,0,1e4\n1,0.5,90,2.5e6\n",
     "time temperature density\n# time in s, temperature in K\n0 1e4 2\n90 2.5e6 0.5\n",
+    "# time T rho\n# ID = 0\n0 1e4 2\n90 2.5e6 0.5\n",
+    "# time T rho\n# run of May\n0 1e4 2\n90 2.5e6 0.5\n",
+    "# time T rho\n# seconds kelvin kg/m3\n0 1e4 2000\n90 2.5e6 500\n",
+    "time_min,Temperature_K,density_kg_m3\n0,1e4,2000\n1.5,2.5e6,500\n",
+    "time,T,rho\n0,1e4,2\n30,NA,NA\n40,-999,-999\n90,2.5e6,0.5\nnan,nan,nan\n99,,",
     "time (min) T [K] density (kg m^-3)\n0 1e4 2000\n1.5 2.5e6 500\n",
     "time,temperature,density\nmin,K,g/cm^3\n0,1e4,2\n1.5,2.5e6,0.5\n",
     "# time temperature density\n# min K g/cm3\n0 1e4 2\n1.5 2.5e6 0.5\n",
@@ -117,7 +125,10 @@ def test_text_as_people_save_it(run, tmp_path, text):
     ("t[s],T,rho\n0,1e4,2\n#t[yr],T,rho\n1,1e4,2\n", "line 3 is a header"),
     ("time[jiffy] temp dens\n0 1e4 2\n", 'unknown unit "jiffy"'),
     ("time temp dens[cm^-3]\n0 1e4 2\n", "no mass density"),
-    ("tag time temp dens\n1 0 1e4 2\n2 0 1e4 2\n", "holds one tracer"),
+    ("id time temp dens\n1 0 1e4 2\n2 1 1e4 2\n3 2 1e4 2\n", "seems to number the rows"),
+    ("no time temp dens\n1 0 1e4 2\n2 0 1e4 2\n1 1 1e4 2\n2 1 1e4 2\n", "several rows for each"),
+    ("time temp dens\n0 1e4 0.000\n1 1e4 0.000\n", "the density is never positive"),
+    ("time temp dens\n0 1e4 2\n1 1e4 -999\n", "line 3: tag 1: the density is a fill value"),
 ])
 def test_bad_text(refused, tmp_path, text, cause):
     (tmp_path / "tracer").write_text(text)
@@ -155,37 +166,6 @@ def test_histories_state_their_units(run, refused, tmp_path):
     for name, cgs in dict(time=2 * YEAR, temperature=3 * KEV, density=4e-3, mass=5e3, position=6e5,
                           velocity=7e6).items():
         assert np.ravel(result(name)) == pytest.approx([cgs], rel=1e-6), name
-
-
-@pytest.mark.parametrize("column, size, setting, words", [
-    (0, YEAR, "time_unit=yr", "code units"),
-    (1, KEV, "temperature_unit=keV", "in keV"),
-    (2, PROTON, "density_unit=mp/cm^3", "count particles"),
-])
-def test_other_units_are_suspected_until_they_are_given(iontrace, tmp_path, column, size, setting,
-                                                        words):
-    def solved(name, table, *options):
-        np.savetxt(tmp_path / name, table, header="time temperature density")
-        printed = iontrace("run", tmp_path / name, "--out", tmp_path / "out", "--force",
-                           "--elements", "O", *options).stdout
-        with h5py.File(tmp_path / "out/final.h5") as file:
-            return file["ions/O"][0], " ".join(printed.split())
-
-    table = np.array([[0, 1e4, 2e-24], [1, 2e7, 8e-24], [3e9, 2e7, 8e-24]])
-    expected, printed = solved("cgs", table)
-    assert "code units" not in printed
-    table[:, column] /= size
-    assert words in solved("other", table)[1]
-    ions, printed = solved("other", table, "--set", f"input.{setting}")
-    assert ions == pytest.approx(expected, abs=1e-5) and "code units" not in printed
-
-
-def test_electronvolts_are_suspected_in_the_sample_remnant(iontrace, tmp_path):
-    in_ev = f"input.temperature_unit={1e3 / KEV}"
-    for options, suspected in [([], False), (["--set", in_ev], True)]:
-        printed = iontrace("run", RESTART, "--out", tmp_path, "--force", "--elements", "H",
-                           *options)
-        assert ("code units" in " ".join(printed.stdout.split())) == suspected
 
 
 def test_inputs_that_do_not_go_together(run, refused, tmp_path):

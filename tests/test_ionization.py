@@ -172,7 +172,7 @@ def test_an_electron_temperature_in_the_input_is_used(solve):
 
 
 def test_hot_starts_and_temperatures_outside_the_table_are_counted(solve):
-    result = solve([], time=[0., 1], electron_density=np.zeros((2, 4)),
+    result = solve([], time=[0., 0], electron_density=np.ones((2, 4)),
                    temperature=[[1e4, 5e10, 2e8, 1], [1e4, 1e8, 2e8, 10]])
     ions = result["ions/Fe"][:]
     assert np.array_equal(ions[0], ions[1]) and ions[2, 26] > 0.5 and ions[3, 0] == 1
@@ -240,8 +240,8 @@ def test_the_first_shock_is_timed(solve, solver):
 
 def test_ionization_temperatures_are_those_of_equilibrium(solve):
     temperature = np.geomspace(2e4, 2e8, 57)
-    result = solve([], time=[0., 1], temperature=[temperature, np.full(57, 1e6)],
-                   electron_density=np.zeros((2, 57)))
+    result = solve([], time=[0., 0], temperature=[temperature, np.full(57, 1e6)],
+                   electron_density=np.ones((2, 57)))
     assert np.allclose(result["ionization_temperature/Fe"], temperature, rtol=3e-3)
     hydrogen = result["ionization_temperature/H"][:]
     assert hydrogen[0] == pytest.approx(2e4, rel=3e-3) and 5e4 < hydrogen[-1] < 2e5

@@ -15,7 +15,7 @@ from flash_files import write_run
 from runs import OFTEN, results, summary
 
 EXAMPLE = (ROOT / "examples/reducer/dwell.c").read_text()
-TIME = np.cumsum(np.random.default_rng(1).random(20))
+TIME = 1e9 * np.cumsum(np.random.default_rng(1).random(20))
 TEMPERATURE = 10**np.random.default_rng(2).uniform(6, 8, (20, 100))
 
 

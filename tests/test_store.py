@@ -99,8 +99,8 @@ def test_pack_replaces_nothing_unasked(iontrace, refusal, reduced, store):
 def test_a_failed_pack_changes_nothing(iontrace, refusal, write_histories, tmp_path):
     temperature = np.full((30, 4), 1e6)
     temperature[25, 2] = np.nan
-    source = write_histories(tmp_path / "in.h5", time=np.arange(30.0), temperature=temperature,
-                             density=np.ones((30, 4)))
+    source = write_histories(tmp_path / "in.h5", time=1e9 * np.arange(30),
+                             temperature=temperature, density=np.full((30, 4), 1e-24))
     assert "tag 3: the temperature is NaN" in refusal(
         "pack", source, "--out", tmp_path / "store", "--set", "store.block_snapshots=4", ranks=2)
     assert not os.listdir(tmp_path / "store")

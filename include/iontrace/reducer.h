@@ -58,7 +58,15 @@ typedef struct {
     void *context;           /* for a reducer that the caller of a run brings along */
 } itr_reducer_setup;
 
-/** What a reducer tells the run about itself. The arrays live as long as the reducer. */
+/** What a reducer makes of the tracers' compositions. */
+typedef enum {
+    ITR_USES_COMPOSITION,
+    ITR_IGNORES_COMPOSITION,
+    ITR_HAS_OWN_COMPOSITION /* so temperatures are not rescaled to suit the run's, unless asked */
+} itr_composition_use;
+
+/** What a reducer tells the run about itself. The arrays live as long as the reducer. Members are
+ *  only ever added at the end, where a reducer that was built without them leaves zeros. */
 typedef struct {
     size_t state_bytes; /* a multiple of 8 */
 
@@ -74,6 +82,9 @@ typedef struct {
     int attribute_count;
     int tally_count;
     double lowest_temperature; /* K; stands in until a tracer has had a positive temperature */
+
+    itr_composition_use composition;
+    bool needs_thin_gas; /* so numbers without a unit are refused if no such gas can have them */
 } itr_reducer_shape;
 
 /** `reduce` and `emit` are called from several threads at once, on different tracers; `thread`

@@ -1,13 +1,12 @@
 #include "io/flash/file.h"
 
 #include "core/threads.h"
-#include "io/columns.h"
-#include "io/flash/species.h"
 #include "io/flash/tables.h"
 #include "io/slab.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { MOST_COLUMNS = 10000, THREADED_ROWS = 8 * ITR_FILTER_ROWS };
 
@@ -20,15 +19,9 @@ static int64_t integer(const itr_flash_table *table, const char *name)
 /* "file creation time" reads "12-31-2025  23:59:59.999", in local time. */
 static double date_written(itr_h5 file)
 {
-    char date[ITR_FLASH_TEXT_BYTES] = "";
-    g_auto(itr_h5) dataset = H5I_INVALID_HID;
-    g_auto(itr_h5) text = itr_flash_text_type(sizeof date);
-    g_auto(itr_h5) type = H5Tcreate(H5T_COMPOUND, sizeof date);
-    H5Tinsert(type, "file creation time", 0, text);
-    itr_h5_shape shape;
-    itr_error ignored;
-    if (itr_h5_open_dataset(file, "", "sim info", &dataset, &shape, &ignored) != ITR_OK ||
-        shape.rank != 1 || shape.size[0] != 1 || !itr_flash_read_small(dataset, type, date))
+    char date[ITR_FLASH_TEXT_BYTES];
+    itr_flash_sim_info(file, "file creation time", date, sizeof date);
+    if (!*date)
         return 0;
     g_autofree char *iso = g_strdup_printf("%.4s-%.5sT%.12s", date + 6, date, date + 12);
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
@@ -101,16 +94,14 @@ static itr_status read_layout(const itr_input *input, itr_h5 file, const char *p
     if (table.shape.rank != 2 || table.shape.size[1] != (hsize_t)header->columns)
         return itr_fail(err, "%s: \"%s\" must have a column for each of the %d particle names",
                         path, table.name, header->columns);
-    g_autoptr(GArray) species = NULL;
-    ITR_TRY(itr_flash_species_find(input, path, names, &species, err));
-    itr_fields held = {0};
-    for (guint s = 0; s < species->len; s++)
-        itr_fields_add_species(&held, g_array_index(species, itr_species_column, s).species);
+    g_auto(itr_column_map) map = {0};
+    ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, &map, err));
+    const itr_fields held = itr_column_map_species(&map);
     header->elements = held.mass_fractions;
     header->isotopes = held.isotopes;
-    ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, header->column, err));
-    return itr_flash_species_tell_neon(input, path, names, species,
-                                       &header->column[ITR_ELECTRON_DENSITY], err);
+    memcpy(header->column, map.column, sizeof header->column);
+    memcpy(header->kept, map.kept, sizeof header->kept);
+    return ITR_OK;
 }
 
 itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_header *header,
@@ -173,20 +164,26 @@ itr_status itr_flash_rows_read(const itr_input *input, const char *path,
     const bool large = rows.end - rows.begin >= THREADED_ROWS;
     const int threads = large && itr_slab_bypass(&table, H5T_NATIVE_DOUBLE) ? input->threads : 1;
     g_autofree double *values = g_malloc_n((size_t)threads * most_rows, columns * sizeof *values);
+    itr_kept_column kept[ITR_MAX_KEPT];
+    for (int k = 0; k < input->keep.kept; k++)
+        kept[k] = (itr_kept_column){input->keep.kept_name[k], header->kept[k], 1};
     itr_records records = {.source = path,
                            .values = values,
                            .stride = columns,
                            .column = header->column,
-                           .unit = input->unit};
+                           .unit = input->unit,
+                           .kept = kept,
+                           .kept_count = input->keep.kept,
+                           .type = header->type};
     g_auto(GStrv) names = NULL;
-    g_autoptr(GArray) species = NULL;
+    g_auto(itr_column_map) map = {0};
     if (header->elements) {
         ITR_TRY(itr_flash_column_names(file, path, &names, err));
         if (g_strv_length(names) != columns)
             return itr_fail(err, "%s: has changed since the run began", path);
-        ITR_TRY(itr_flash_species_find(input, path, names, &species, err));
-        records.species = (const itr_species_column *)species->data;
-        records.species_count = species->len;
+        ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, &map, err));
+        records.species = (const itr_species_column *)map.species->data;
+        records.species_count = map.species->len;
     }
     const row_reading job = {&table, (hsize_t)rows.begin, most_rows * columns, records, sink,
                              context};

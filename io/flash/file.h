@@ -2,7 +2,7 @@
 #ifndef ITR_IO_FLASH_FILE_H
 #define ITR_IO_FLASH_FILE_H
 
-#include "io/reader.h"
+#include "io/columns.h"
 
 #define ITR_FLASH_PARTICLE_TABLE "tracer particles"
 
@@ -15,8 +15,10 @@ typedef struct {
     int64_t pieces;           /* outputSplitNum, where those two differ */
     int dimensions;
     int columns, column[ITR_QUANTITIES]; /* if it has rows */
-    itr_element_set elements;            /* that its species make */
-    uint32_t isotopes;                   /* as in itr_fields */
+    int kept[ITR_MAX_KEPT];
+    int type;                 /* of the tracers, or 0 if all particles are */
+    itr_element_set elements; /* that its species make */
+    uint32_t isotopes;        /* as in itr_fields */
 } itr_flash_header;
 
 itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_header *header,

@@ -1,5 +1,6 @@
 #include "io/flash/listing.h"
 
+#include "io/paths.h"
 #include "io/result_reader.h"
 
 #include <errno.h>
@@ -88,7 +89,8 @@ static itr_status refuse_directory(const char *directory, bool has_plots, itr_er
                         : ", nor HDF5 snapshots of gas (*_NNN.hdf5); name other files one by one");
 }
 
-static itr_status add_directory(const char *directory, GPtrArray *paths, itr_error *err)
+static itr_status add_directory(const void *context G_GNUC_UNUSED, const char *directory,
+                                GPtrArray *paths, itr_error *err)
 {
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     if (!entries)
@@ -117,17 +119,6 @@ static itr_status add_directory(const char *directory, GPtrArray *paths, itr_err
     return ITR_OK;
 }
 
-static itr_status expand(char *const *given, GPtrArray *paths, itr_error *err)
-{
-    for (; *given; given++) {
-        if (g_file_test(*given, G_FILE_TEST_IS_DIR))
-            ITR_TRY(add_directory(*given, paths, err));
-        else
-            g_ptr_array_add(paths, g_strdup(*given));
-    }
-    return ITR_OK;
-}
-
 /* A shell lists split dumps piece by piece, forced ones first, and 10000 before 1001. So a series
  * that is given in the order of the alphabet is meant in the order of its numbers. */
 static void undo_alphabetical_order(GArray *names)
@@ -136,8 +127,9 @@ static void undo_alphabetical_order(GArray *names)
     for (size_t begin = 0, end = 1; begin < names->len; begin = end++) {
         bool alphabetical = true;
         for (; end < names->len && itr_flash_same_series(&name[begin], &name[end]); end++)
-            alphabetical = alphabetical && (strcmp(name[end - 1].path, name[end].path) < 0 ||
-                                            name[end].number == ITR_FLASH_OVERFLOWED);
+            alphabetical =
+                alphabetical && (itr_paths_are_alphabetical(name[end - 1].path, name[end].path) ||
+                                 name[end].number == ITR_FLASH_OVERFLOWED);
         if (alphabetical)
             qsort(name + begin, end - begin, sizeof *name, by_kind_and_number);
     }
@@ -145,12 +137,8 @@ static void undo_alphabetical_order(GArray *names)
 
 itr_status itr_flash_list(char *const *paths, itr_team team, GArray **names, itr_error *err)
 {
-    /* One rank looks, so that all see the same files of a directory that is still being written. */
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    itr_status status = team.rank == 0 ? expand(paths, files, err) : ITR_OK;
-    ITR_TRY(itr_team_agree(team, status, err));
-    g_autoptr(GPtrArray) all = itr_team_gather_texts(team, files);
-
+    g_autoptr(GPtrArray) all = NULL;
+    ITR_TRY(itr_paths_expand(paths, add_directory, NULL, NULL, team, &all, err));
     *names = new_names();
     for (guint i = 0; i < all->len; i++) {
         itr_flash_name name = parse_name(all->pdata[i]);

@@ -1,23 +1,20 @@
 #include "io/flash/survey.h"
 
-#include "io/columns.h"
-#include "io/flash/species.h"
+#include "io/flash/contents.h"
 #include "io/flash/tables.h"
 
 #include <math.h>
+#include <string.h>
 
-static itr_status read_geometry(itr_h5 file, const char *path, int axes, itr_geometry *geometry,
-                                itr_error *err)
+static itr_status read_geometry(itr_input *input, itr_h5 file, const char *path, itr_error *err)
 {
-    static const char *const known[] = {"cartesian", "cylindrical", "spherical", "polar", NULL};
+    itr_geometry *geometry = &input->info.geometry;
+    const int axes = input->info.fields.position_axes;
     g_auto(itr_flash_table) scalars = itr_flash_table_read(file, "string scalars");
     g_auto(itr_flash_table) strings = itr_flash_table_read(file, "string runtime parameters");
     const itr_flash_entry *stated = itr_flash_find(&scalars, "geometry");
     stated = stated ? stated : itr_flash_find(&strings, "geometry");
-    g_autofree char *name = g_ascii_strdown(stated ? stated->text : "", -1);
-    if (*name && !g_strv_contains(known, name))
-        return itr_fail(err, "%s: has the unknown geometry \"%s\"", path, name);
-    g_strlcpy(geometry->name, name, sizeof geometry->name);
+    ITR_TRY(itr_input_state_geometry(input, path, stated ? stated->text : "", err));
 
     g_auto(itr_flash_table) reals = itr_flash_table_read(file, "real runtime parameters");
     for (int axis = 0; axis < MIN(axes, 3); axis++) {
@@ -46,20 +43,6 @@ static int keep_axes_in_use(itr_flash_header *header, int quantity)
     for (int axis = axes; axis < 3; axis++)
         column[axis] = ITR_NO_COLUMN;
     return axes;
-}
-
-/* FLASH fills its particle array with -1, its stubs with 0, and its lattice's masses with 1. */
-static itr_status find_set_values(void *context, const itr_records *records,
-                                  itr_error *err G_GNUC_UNUSED)
-{
-    bool *is_set = context;
-    for (int quantity = 0; quantity <= ITR_MASS; quantity++) {
-        for (size_t i = 0; records->column[quantity] != ITR_NO_COLUMN && i < records->rows; i++) {
-            double value = records->values[i * records->stride + (size_t)records->column[quantity]];
-            is_set[quantity] |= value != -1 && value != 0 && (value != 1 || quantity != ITR_MASS);
-        }
-    }
-    return ITR_OK;
 }
 
 /* FLASH refreshes only the properties that its parameters list. True if there is no such list. */
@@ -107,21 +90,40 @@ static itr_status check_refreshed(const itr_input *input, itr_h5 file, const cha
     return ITR_OK;
 }
 
-/* Every equation of state declares this weight, as 1, but only the ideal gas of one species uses it
- * so. A Coulomb correction marks the Helmholtz one, and species with the weight unset a mixture. */
-static double molecular_weight(itr_h5 file, bool has_species)
+/* Every equation of state declares this weight, as 1, but only the ideal gas of one species uses
+ * it. Multigamma has no parameter of its own, so the setup call must tell. */
+double itr_flash_molecular_weight(itr_h5 file, bool has_species)
 {
+    enum { LONGEST_CALL = 401 };
+    char call[LONGEST_CALL];
+    itr_flash_sim_info(file, "setup call", call, sizeof call);
     g_auto(itr_flash_table) reals = itr_flash_table_read(file, "real runtime parameters");
     const itr_flash_entry *weight = itr_flash_find(&reals, "eos_singlespeciesa");
-    bool applies = weight && !itr_flash_find(&reals, "eos_coulombmult") &&
-                   !(has_species && weight->number == 1);
+    bool is_mixture = itr_flash_find(&reals, "eos_coulombmult") || /* Helmholtz's */
+                      g_regex_match_simple("multigamma|\\+mg\\b|helmholtz|\\+mtmmmt\\b", call,
+                                           G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    bool applies = weight && !is_mixture && !(has_species && weight->number == 1);
     return applies && isnormal(weight->number) && weight->number > 0 ? weight->number : 0;
+}
+
+/* The tracers' own pressures show whether one weight holds, except where shocks blur them. */
+static void settle_weight(itr_input *input, const itr_flash_contents *contents)
+{
+    const double blurred_share = 0.25;
+    double *mu = &input->info.fields.mu;
+    if (contents->weighed == 0 || contents->off_weight <= blurred_share * contents->weighed)
+        return;
+    itr_report_say(input->report, ITR_ASSUMED,
+                   "The tracers' pressures do not fit eos_singleSpeciesA = %g, so FLASH's equation "
+                   "of state has allowed for the composition (input.mu).",
+                   *mu);
+    *mu = 0;
 }
 
 /* This parameter sets the units of FLASH's physical constants, and so of the whole run. */
 static itr_status adopt_units(itr_input *input, itr_h5 file, const char *path, itr_error *err)
 {
-    static const char *const mks[ITR_MASS + 1] = {[ITR_TEMPERATURE] = "K",
+    static const char *const mks[ITR_TIME + 1] = {[ITR_TEMPERATURE] = "K",
                                                   [ITR_DENSITY] = "kg/m^3",
                                                   [ITR_ELECTRON_TEMPERATURE] = "K",
                                                   [ITR_ELECTRON_DENSITY] = "m^-3",
@@ -131,54 +133,60 @@ static itr_status adopt_units(itr_input *input, itr_h5 file, const char *path, i
                                                   [ITR_VELOCITY] = "m/s",
                                                   "m/s",
                                                   "m/s",
-                                                  [ITR_MASS] = "kg"};
+                                                  [ITR_MASS] = "kg",
+                                                  [ITR_TIME] = "s"};
     g_auto(itr_flash_table) strings = itr_flash_table_read(file, "string runtime parameters");
     const itr_flash_entry *base = itr_flash_find(&strings, "pc_unitsbase");
-    if (!base || g_ascii_strcasecmp(base->text, "mks") != 0)
-        return ITR_OK;
-    itr_report_say(input->report, ITR_READ,
-                   "Units are MKS (pc_unitsBase), unless [input] gives others.");
-    for (int quantity = 0; quantity <= ITR_MASS; quantity++)
-        ITR_TRY(itr_columns_unit(input, path, quantity, base->name, mks[quantity],
+    const bool is_mks = base && g_ascii_strcasecmp(base->text, "mks") == 0;
+    if (is_mks)
+        itr_report_say(input->report, ITR_READ,
+                       "Units are MKS (pc_unitsBase), unless [input] gives others.");
+    for (int quantity = 0; quantity <= ITR_TIME; quantity++)
+        ITR_TRY(itr_columns_unit(input, path, quantity, "", is_mks ? mks[quantity] : "",
                                  &input->unit[quantity], err));
     return ITR_OK;
+}
+
+static void strike_placeholder(const itr_input *input, char **names, bool is_set, int *column)
+{
+    if (*column == ITR_NO_COLUMN || is_set ||
+        !itr_settings_is(input->settings, "input.mass_column", "auto"))
+        return;
+    itr_report_say(input->report, ITR_ASSUMED,
+                   "The column \"%s\" holds FLASH's placeholder, not masses.", names[*column]);
+    *column = ITR_NO_COLUMN;
 }
 
 itr_status itr_flash_survey(itr_input *input, const char *path, itr_flash_header *header,
                             itr_error *err)
 {
-    bool is_set[ITR_QUANTITIES] = {false};
-    itr_share sample = {0, MIN(header->rows, ITR_FILTER_ROWS)};
-    ITR_TRY(itr_flash_rows_read(input, path, header, sample, find_set_values, is_set, err));
     g_auto(itr_h5) file = H5I_INVALID_HID;
     g_auto(GStrv) names = NULL;
+    g_auto(itr_column_map) map = {0};
     ITR_TRY(itr_h5_open(path, &file, err));
     ITR_TRY(itr_flash_column_names(file, path, &names, err));
     if (g_strv_length(names) != (guint)header->columns)
         return itr_fail(err, "%s: has changed since the run began", path);
-
+    ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, &map, err));
     ITR_TRY(adopt_units(input, file, path, err));
+    itr_fields *fields = &input->info.fields;
+    fields->mu = itr_flash_molecular_weight(file, header->elements != 0);
+
+    itr_flash_contents contents;
+    ITR_TRY(itr_flash_contents_find(input, path, names, header, &contents, err));
+    settle_weight(input, &contents);
     int *column = header->column;
-    ITR_TRY(check_refreshed(input, file, path, names, is_set, column, err));
-    if (column[ITR_MASS] != ITR_NO_COLUMN && !is_set[ITR_MASS] &&
-        itr_settings_is(input->settings, "input.mass_column", "auto")) {
-        itr_report_say(input->report, ITR_ASSUMED,
-                       "The column \"%s\" holds FLASH's placeholder, not masses.",
-                       names[column[ITR_MASS]]);
-        column[ITR_MASS] = ITR_NO_COLUMN;
-    }
+    ITR_TRY(check_refreshed(input, file, path, names, contents.is_set, column, err));
+    strike_placeholder(input, names, contents.is_set[ITR_MASS], &column[ITR_MASS]);
     if (column[ITR_BIRTH_RANK] != ITR_NO_COLUMN)
         itr_report_say(input->report, ITR_ASSUMED,
                        "Tags are unique only with \"cpu\", so each becomes tag + cpu * %g.",
                        (double)ITR_TAGS_PER_RANK);
-    itr_columns_adopt(input, names, column);
-    itr_fields *fields = &input->info.fields;
-    fields->position_axes = keep_axes_in_use(header, ITR_POSITION);
-    fields->origin_axes = fields->position_axes;
-    fields->mu = molecular_weight(file, header->elements != 0);
-    ITR_TRY(itr_flash_species_adopt(input, path, names, err));
+    fields->origin_axes = fields->position_axes = keep_axes_in_use(header, ITR_POSITION);
     fields->velocity_axes = keep_axes_in_use(header, ITR_VELOCITY);
-    return read_geometry(file, path, fields->position_axes, &input->info.geometry, err);
+    memcpy(map.column, column, sizeof map.column);
+    ITR_TRY(itr_columns_adopt(input, path, names, &map, err));
+    return read_geometry(input, file, path, err);
 }
 
 itr_status itr_flash_conform(const char *path, itr_flash_header *header, const char *surveyed_path,
@@ -193,5 +201,6 @@ itr_status itr_flash_conform(const char *path, itr_flash_header *header, const c
     for (int quantity = 0; quantity < ITR_QUANTITIES; quantity++)
         if (surveyed->column[quantity] == ITR_NO_COLUMN && quantity <= ITR_MASS)
             header->column[quantity] = ITR_NO_COLUMN;
+    header->type = header->column[ITR_PARTICLE_TYPE] == ITR_NO_COLUMN ? 0 : surveyed->type;
     return itr_columns_match(path, header->column, surveyed_path, surveyed->column, err);
 }

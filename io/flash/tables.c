@@ -1,6 +1,7 @@
 #include "io/flash/tables.h"
 
 #include <stddef.h>
+#include <string.h>
 
 itr_h5 itr_flash_text_type(size_t bytes)
 {
@@ -60,4 +61,19 @@ const itr_flash_entry *itr_flash_find(const itr_flash_table *table, const char *
         if (g_ascii_strcasecmp(table->entries[i].name, name) == 0)
             return &table->entries[i];
     return NULL;
+}
+
+void itr_flash_sim_info(itr_h5 file, const char *member, char *text, size_t bytes)
+{
+    memset(text, 0, bytes);
+    g_auto(itr_h5) dataset = H5I_INVALID_HID;
+    g_auto(itr_h5) string = itr_flash_text_type(bytes);
+    g_auto(itr_h5) type = H5Tcreate(H5T_COMPOUND, bytes);
+    H5Tinsert(type, member, 0, string);
+    itr_h5_shape shape;
+    itr_error ignored;
+    if (itr_h5_open_dataset(file, "", "sim info", &dataset, &shape, &ignored) != ITR_OK ||
+        shape.rank != 1 || shape.size[0] != 1 || !itr_flash_read_small(dataset, type, text))
+        *text = '\0';
+    text[bytes - 1] = '\0';
 }

@@ -28,6 +28,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_flash_table, itr_flash_table_clear)
 /** NULL if the table has no such name. */
 const itr_flash_entry *itr_flash_find(const itr_flash_table *table, const char *name);
 
+/** A text of the record "sim info", which is empty if the file lacks it. */
+void itr_flash_sim_info(itr_h5 file, const char *member, char *text, size_t bytes);
+
 /** The type to read FLASH's strings as, in `bytes` that end with a null. The caller closes it. */
 itr_h5 itr_flash_text_type(size_t bytes);
 

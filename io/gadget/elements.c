@@ -27,9 +27,6 @@ static void read_keys(itr_h5 file, itr_gadget_elements *elements)
 /* SWIFT names its columns in words. */
 static void read_names(itr_h5 file, const char *table, itr_gadget_elements *elements)
 {
-    static const char *const words[] = {
-        [1] = "Hydrogen", [2] = "Helium",     [6] = "Carbon",   [7] = "Nitrogen", [8] = "Oxygen",
-        [10] = "Neon",    [12] = "Magnesium", [14] = "Silicon", [26] = "Iron"};
     char names[ITR_GADGET_MOST_COLUMNS][32];
     g_autofree char *place = g_strconcat("SubgridScheme/NamedColumns/", table, NULL);
     g_auto(itr_h5) dataset = H5I_INVALID_HID;
@@ -41,10 +38,31 @@ static void read_names(itr_h5 file, const char *table, itr_gadget_elements *elem
         shape.rank != 1 || shape.size[0] != elements->columns ||
         H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, names) < 0)
         return;
+    itr_species species;
     for (size_t column = 0; column < elements->columns; column++)
-        for (int z = 1; z < (int)G_N_ELEMENTS(words); z++)
-            if (words[z] && strncmp(names[column], words[z], sizeof *names) == 0)
-                add(elements, column, (itr_species){.z = z});
+        if (itr_species_parse(names[column], &species))
+            add(elements, column, species);
+}
+
+/* IllustrisTNG's data specification has these nine, and a tenth column for all other metals. */
+static void assume_illustris(itr_gadget_elements *elements)
+{
+    static const int order[] = {1, 2, 6, 7, 8, 10, 12, 14, 26};
+    if (elements->columns == G_N_ELEMENTS(order) || elements->columns == G_N_ELEMENTS(order) + 1)
+        for (size_t column = 0; column < G_N_ELEMENTS(order); column++)
+            add(elements, column, (itr_species){.z = order[column]});
+}
+
+static void find_datasets(const itr_input *input, const itr_gadget_header *header,
+                          itr_gadget_elements *elements)
+{
+    *elements = (itr_gadget_elements){.metals = ITR_NO_COLUMN};
+    for (int array = ITR_GADGET_ELEMENT; array < ITR_GADGET_KEPT; array++) {
+        const char *name = itr_gadget_array_name(input, header, array);
+        itr_species species;
+        if (name && itr_species_parse(strchr(name, '/') + 1, &species))
+            add(elements, (size_t)array, species);
+    }
 }
 
 static itr_status parse_list(const char *list, const char *path, const char *table,
@@ -100,6 +118,11 @@ itr_status itr_gadget_elements_adopt(itr_input *input, const char *path,
     const char *table = itr_gadget_array_name(input, header, ITR_GADGET_ELEMENTS);
     const char *list = itr_settings_text(input->settings, "input.species_columns");
     bool is_listed = g_ascii_strcasecmp(list, "auto") != 0;
+    if (!is_listed && itr_gadget_array_name(input, header, ITR_GADGET_ELEMENT)) {
+        find_datasets(input, header, elements);
+        note(input, "ElementAbundance", elements);
+        return ITR_OK;
+    }
     if (g_ascii_strcasecmp(list, "none") == 0 || (!table && !is_listed))
         return ITR_OK;
     if (!table)
@@ -117,6 +140,8 @@ itr_status itr_gadget_elements_adopt(itr_input *input, const char *path,
         ITR_TRY(parse_list(list, path, table, elements, err));
     else if (header->is_swift)
         read_names(file, table, elements);
+    else if (g_str_equal(table, "GFM_Metals"))
+        assume_illustris(elements);
     else
         read_keys(file, elements);
     if (has_element(elements, 1))

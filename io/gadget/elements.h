@@ -7,7 +7,7 @@
 enum { ITR_GADGET_MOST_COLUMNS = 128 };
 
 typedef struct {
-    size_t columns, count;
+    size_t columns, count; /* with no columns, a species' `column` is an array of its own */
     itr_species_column species[ITR_GADGET_MOST_COLUMNS];
     int metals; /* the column of their sum, if hydrogen is what they and helium leave */
 } itr_gadget_elements;

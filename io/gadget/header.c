@@ -3,11 +3,22 @@
 #include "io/gadget/header.h"
 
 #include "core/units.h"
+#include "io/columns.h"
 #include "io/slab.h"
 
 #include <math.h>
+#include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_NAMES = 4, MOST_TYPES = 64, LACKING = -1, CHOSEN = MOST_NAMES };
+
+#define ELEMENT(word)                                                                              \
+    {                                                                                              \
+        "mass fractions", NULL,                                                                    \
+        {                                                                                          \
+            "ElementAbundance/" word                                                               \
+        }                                                                                          \
+    }
 
 static const struct {
     const char *what, *setting, *usual[MOST_NAMES];
@@ -19,11 +30,13 @@ static const struct {
     [ITR_ELECTRON_TEMPERATURE] = {"electron temperatures",
                                   "input.electron_temperature_column",
                                   {0}},
-    [ITR_ELECTRON_DENSITY] = {"electron densities", "input.electron_density_column", {0}},
+    [ITR_ELECTRON_DENSITY] = {"electron densities",
+                              "input.electron_density_column",
+                              {"ElectronNumberDensities"}},
     [ITR_GADGET_ENERGY] = {"internal energies", NULL, {"InternalEnergy", "InternalEnergies"}},
     [ITR_GADGET_ELECTRONS] = {"electron abundances", NULL, {"ElectronAbundance"}},
-    [ITR_GADGET_POSITION] = {"coordinates", NULL, {"Coordinates"}},
-    [ITR_GADGET_VELOCITY] = {"velocities", NULL, {"Velocities", "Velocity"}},
+    [ITR_GADGET_POSITION] = {"coordinates", "input.position_columns", {"Coordinates"}},
+    [ITR_GADGET_VELOCITY] = {"velocities", "input.velocity_columns", {"Velocities", "Velocity"}},
     [ITR_GADGET_MASS] = {"masses", "input.mass_column", {"Masses", "Mass"}},
     [ITR_GADGET_ID] = {"particle IDs", "input.tag_column", {"ParticleIDs"}},
     [ITR_GADGET_CHILD] = {"child IDs", NULL, {"ParticleChildIDsNumber"}},
@@ -31,6 +44,15 @@ static const struct {
                              NULL,
                              {"ElementMassFractions", "GFM_Metals", "PassiveScalars",
                               "Metallicity"}},
+    [ITR_GADGET_ELEMENT] = ELEMENT("Hydrogen"),
+    ELEMENT("Helium"),
+    ELEMENT("Carbon"),
+    ELEMENT("Nitrogen"),
+    ELEMENT("Oxygen"),
+    ELEMENT("Neon"),
+    ELEMENT("Magnesium"),
+    ELEMENT("Silicon"),
+    ELEMENT("Iron"),
     [ITR_GADGET_LINEAGE] = {"lineage",
                             NULL,
                             {"ParticleIDGenerationNumber", "ProgenitorParticleIDs"}},
@@ -144,17 +166,17 @@ static double age_s(const groups *in, const itr_gadget_header *header)
     double hubble = states(in->parameters, "Hubble")
                         ? number(in->parameters, "Hubble", 0) * header->velocity / header->length
                         : hubble_100_per_s * parameter(in, "HubbleParam", NAN);
-    double tracer_setup = parameter(in, "Omega0", parameter(in, "Omega_Matter", NAN));
+    double matter = parameter(in, "Omega0", parameter(in, "Omega_Matter", NAN));
     double lambda = parameter(in, "OmegaLambda", parameter(in, "Omega_Lambda", NAN));
     double radiation = parameter(in, "Omega_Radiation", 0),
-           curvature = 1 - tracer_setup - lambda - radiation;
-    if (!(tracer_setup > 0) || states(in->header, "DarkEnergyConstantW"))
+           curvature = 1 - matter - lambda - radiation;
+    if (!(matter > 0) || states(in->header, "DarkEnergyConstantW"))
         return NAN;
     double step = sqrt(header->expansion) / STEPS, sum = 0;
     for (int i = 1; i <= STEPS; i++) {
         double root = i * step, a = root * root, weight = i == STEPS ? 1 : i % 2 ? 4 : 2;
         sum += weight * 2 * a * root /
-               sqrt(radiation + a * (tracer_setup + a * (curvature + a * a * lambda)));
+               sqrt(radiation + a * (matter + a * (curvature + a * a * lambda)));
     }
     return sum * step / 3 / hubble;
 }
@@ -206,9 +228,37 @@ static itr_status find_array(const itr_input *input, const char *path, itr_h5 ga
 const char *itr_gadget_array_name(const itr_input *input, const itr_gadget_header *header,
                                   int array)
 {
+    if (header->name[array] == CHOSEN && !arrays[array].setting)
+        return header->kept_name[array - ITR_GADGET_KEPT];
     if (header->name[array] == CHOSEN)
         return itr_settings_text(input->settings, arrays[array].setting);
     return header->name[array] == LACKING ? NULL : arrays[array].usual[header->name[array]];
+}
+
+static itr_status find_kept(const itr_input *input, const char *path, itr_h5 gas,
+                            itr_gadget_header *header, itr_error *err)
+{
+    g_auto(GStrv) names = NULL;
+    int column[ITR_MAX_KEPT];
+    ITR_TRY(itr_h5_list(gas, path, ".", &names, err));
+    ITR_TRY(itr_columns_find_kept(input, path, names, column, err));
+    for (int k = 0; k < input->keep.kept; k++) {
+        g_strlcpy(header->kept_name[k], names[column[k]], sizeof header->kept_name[k]);
+        header->name[ITR_GADGET_KEPT + k] = CHOSEN;
+    }
+    return ITR_OK;
+}
+
+/* SWIFT's are physical, in its unit of length, and each dataset also states its factor to cgs. */
+static void read_electron_unit(const itr_input *input, itr_h5 gas, itr_gadget_header *header)
+{
+    const char *name = itr_gadget_array_name(input, header, ITR_ELECTRON_DENSITY);
+    if (!name || !header->is_swift)
+        return;
+    g_auto(itr_h5) dataset = H5Dopen2(gas, name, H5P_DEFAULT);
+    header->electron_density =
+        number(dataset, "Conversion factor to physical CGS (including cosmological corrections)",
+               pow(header->length, -3));
 }
 
 static itr_status find_arrays(const itr_input *input, const char *path, itr_h5 gas,
@@ -217,6 +267,9 @@ static itr_status find_arrays(const itr_input *input, const char *path, itr_h5 g
     signed char *name = header->name;
     for (int array = 0; array < ITR_GADGET_ARRAYS; array++)
         ITR_TRY(find_array(input, path, gas, array, &name[array], err));
+    if (input->keep.kept > 0)
+        ITR_TRY(find_kept(input, path, gas, header, err));
+    read_electron_unit(input, gas, header);
     if (name[ITR_TEMPERATURE] != LACKING)
         name[ITR_GADGET_ENERGY] = name[ITR_GADGET_ELECTRONS] = LACKING;
     const int needed[] = {
@@ -271,9 +324,49 @@ static itr_status read_scheme(const char *path, const groups *in, itr_gadget_hea
     return ITR_OK;
 }
 
-itr_status itr_gadget_header_read(const itr_input *input, const char *path,
+static herr_t add_to_hash(hid_t group, const char *name, const H5A_info_t *info G_GNUC_UNUSED,
+                          void *hash)
+{
+    g_autofree char *text = itr_h5_get_text(group, name);
+    g_autofree char *entry = text ? g_strconcat(name, "=", text, NULL)
+                                  : g_strdup_printf("%s=%a", name, number(group, name, 0));
+    const unsigned own = g_str_hash(entry);
+    *(unsigned *)hash += own * (own | 1); /* so that two changes do not cancel */
+    return 0;
+}
+
+/* A run that is restarted from a snapshot has that for its initial conditions. */
+static unsigned hash_origin(const groups *in, const itr_gadget_name *name)
+{
+    const char *key =
+        states(in->parameters, "InitCondFile") ? "InitCondFile" : "InitialConditions:file_name";
+    g_autofree char *stated =
+        states(in->parameters, key) ? itr_h5_get_text(in->parameters, key) : NULL;
+    if (!stated)
+        return 0;
+    g_autofree char *file = g_path_get_basename(g_strstrip(stated));
+    g_autofree char *series = g_path_get_basename(name->series);
+    file[strcspn(file, ".")] = '\0';
+    return strstr(file, "snap") || g_str_has_prefix(file, series) ? 0 : g_str_hash(file);
+}
+
+static void read_identity(const itr_gadget_name *name, const groups *in, itr_gadget_header *header)
+{
+    header->box = parameter(in, "BoxSize", 0);
+    header->omega = parameter(in, "Omega0", parameter(in, "Omega_Matter", 0));
+    header->origin = hash_origin(in, name);
+    if (name->piece <= 0 && in->parameters >= 0)
+        H5Aiterate2(in->parameters, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_to_hash,
+                    &header->parameters);
+    struct stat found;
+    if (stat(name->path, &found) == 0)
+        header->written = (double)found.st_mtim.tv_sec + 1e-9 * (double)found.st_mtim.tv_nsec;
+}
+
+itr_status itr_gadget_header_read(const itr_input *input, const itr_gadget_name *name,
                                   itr_gadget_header *header, itr_error *err)
 {
+    const char *path = name->path;
     g_auto(itr_h5) file = H5I_INVALID_HID;
     ITR_TRY(itr_h5_open(path, &file, err));
     g_auto(groups) in = {open_group(file, "Header"),    open_group(file, "Parameters"),
@@ -287,6 +380,7 @@ itr_status itr_gadget_header_read(const itr_input *input, const char *path,
     header->is_swift = states(in.units, "Unit length in cgs (U_L)");
     if (!itr_settings_is(input->settings, "input.mass_column", "none"))
         header->common_mass = number(in.header, "MassTable", 0);
+    read_identity(name, &in, header);
     ITR_TRY(read_scheme(path, &in, header, err));
     ITR_TRY(read_units(input, path, &in, header, err));
     ITR_TRY(read_time(path, &in, header, err));
@@ -302,7 +396,7 @@ itr_status itr_gadget_conform(const char *path, const itr_gadget_header *header,
                               const char *other_path, const itr_gadget_header *other,
                               itr_error *err)
 {
-    for (int array = 0; array < ITR_GADGET_LINEAGE; array++) {
+    for (int array = 0; array < ITR_GADGET_KEPT; array++) {
         bool here = has(header, array);
         if (here != has(other, array))
             return itr_fail(err, "%s: has no %s, but %s has; all files need the same fields",

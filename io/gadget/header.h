@@ -2,6 +2,7 @@
 #ifndef ITR_IO_GADGET_HEADER_H
 #define ITR_IO_GADGET_HEADER_H
 
+#include "io/gadget/listing.h"
 #include "io/reader.h"
 
 /** The datasets that are read. The first are the history fields. */
@@ -14,7 +15,11 @@ enum {
     ITR_GADGET_ID,
     ITR_GADGET_CHILD,
     ITR_GADGET_ELEMENTS,
-    ITR_GADGET_LINEAGE, /* GIZMO's generations or SWIFT's progenitors; any file may lack it */
+    ITR_GADGET_ELEMENT, /* EAGLE has a dataset for each of nine */
+    ITR_GADGET_KEPT = ITR_GADGET_ELEMENT + 9,
+    ITR_GADGET_LINEAGE =
+        ITR_GADGET_KEPT +
+        ITR_MAX_KEPT, /* GIZMO's generations or SWIFT's progenitors; any file may lack it */
     ITR_GADGET_ARRAYS
 };
 
@@ -30,13 +35,25 @@ typedef struct {
     double age;       /* s, at that scale factor; NaN if it cannot be told */
     double length, mass, velocity, temperature; /* units in cgs, with h divided out */
     double h;                                   /* that was divided out */
+    double electron_density;                    /* unit in cm^-3, if SWIFT's */
     double gamma;
-    double common_mass;                  /* of all particles, in code units */
+    double box, omega; /* the box's side in code units, and the density parameter of matter */
+    unsigned origin;   /* a hash of the name of the initial conditions, unless that is a snapshot */
+    unsigned parameters; /* a hash of them all, in a snapshot's first file */
+    double written;      /* when the file was last changed, in s */
+    double common_mass;  /* of all particles, in code units */
+    char kept_name[ITR_MAX_KEPT][ITR_KEPT_NAME_BYTES]; /* as the file spells them */
     signed char name[ITR_GADGET_ARRAYS]; /* for itr_gadget_array_name, if it has rows */
 } itr_gadget_header;
 
-itr_status itr_gadget_header_read(const itr_input *input, const char *path,
+itr_status itr_gadget_header_read(const itr_input *input, const itr_gadget_name *name,
                                   itr_gadget_header *header, itr_error *err);
+
+/** Whether the code makes gas particles only by splitting others, as AREPO and SWIFT do. */
+static inline bool itr_gadget_only_splits(const itr_gadget_header *header)
+{
+    return header->has_cells || header->is_swift;
+}
 
 /** The name of a dataset in PartType0, or NULL if the file lacks it or it is not needed. */
 const char *itr_gadget_array_name(const itr_input *input, const itr_gadget_header *header,

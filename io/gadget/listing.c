@@ -1,6 +1,7 @@
 #include "io/gadget/listing.h"
 
 #include "core/files.h"
+#include "io/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static int64_t number_in(const GMatchInfo *match, const char *part)
 
 static void add_name(GArray *names, const GRegex *pattern, const char *path)
 {
-    itr_gadget_name name = {.path = g_strdup(path), .number = -1, .piece = -1};
+    itr_gadget_name name = {.path = g_strdup(path), .number = -1, .piece = -1, .place = names->len};
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(pattern, path, 0, &match)) {
         name.series = g_match_info_expand_references(match, "\\g<folder>\\g<base>", NULL);
@@ -151,7 +152,8 @@ static bool is_virtual(const char *path)
 }
 
 /* SWIFT's virtual file gives way to its pieces, as HDF5 would read a missing one as zeros. */
-static void add_file(GPtrArray *paths, const char *path)
+static itr_status add_file(const void *pattern G_GNUC_UNUSED, const char *path, GPtrArray *paths,
+                           itr_error *err G_GNUC_UNUSED)
 {
     const char *suffix = strrchr(path, '.');
     int pieces = 0;
@@ -164,9 +166,10 @@ static void add_file(GPtrArray *paths, const char *path)
     }
     if (pieces == 0)
         g_ptr_array_add(paths, g_strdup(path));
+    return ITR_OK;
 }
 
-static itr_status add_directory(GPtrArray *paths, const GRegex *pattern, const char *directory,
+static itr_status add_directory(const void *pattern, const char *directory, GPtrArray *paths,
                                 itr_error *err)
 {
     g_autoptr(GArray) found = find_snapshots(pattern, directory);
@@ -180,29 +183,15 @@ static itr_status add_directory(GPtrArray *paths, const GRegex *pattern, const c
             directory, name[0].path, name[end].path);
     for (guint i = 0; i < end; i++)
         if (name[i].number >= 0)
-            add_file(paths, name[i].path);
-    return ITR_OK;
-}
-
-static itr_status expand(GPtrArray *paths, const GRegex *pattern, char *const *given,
-                         itr_error *err)
-{
-    for (; *given; given++) {
-        if (g_file_test(*given, G_FILE_TEST_IS_DIR))
-            ITR_TRY(add_directory(paths, pattern, *given, err));
-        else
-            add_file(paths, *given);
-    }
+            ITR_TRY(add_file(pattern, name[i].path, paths, err));
     return ITR_OK;
 }
 
 itr_status itr_gadget_list(char *const *paths, itr_team team, GArray **names, itr_error *err)
 {
     g_autoptr(GRegex) pattern = name_pattern();
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    ITR_TRY(
-        itr_team_agree(team, team.rank == 0 ? expand(found, pattern, paths, err) : ITR_OK, err));
-    g_autoptr(GPtrArray) all = itr_team_gather_texts(team, found);
+    g_autoptr(GPtrArray) all = NULL;
+    ITR_TRY(itr_paths_expand(paths, add_directory, add_file, pattern, team, &all, err));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     *names = new_names();
     for (guint i = 0; i < all->len; i++)

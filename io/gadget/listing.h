@@ -11,6 +11,7 @@ typedef struct {
     char *series;   /* the path without its numbers, and without the snapshot's own folder */
     int64_t number; /* or -1 */
     int piece;      /* K, or -1 */
+    size_t place;   /* among the files as they were given */
 } itr_gadget_name;
 
 /** `file` is `path`, opened, or negative if that is a directory or not HDF5. */

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     int64_t tag[ITR_FILTER_ROWS];
     double wide[ITR_FILTER_ROWS], other[ITR_FILTER_ROWS], mass[ITR_FILTER_ROWS];
-    float single[ITR_MASS][ITR_FILTER_ROWS];
+    float single[ITR_MASS][ITR_FILTER_ROWS], kept[ITR_MAX_KEPT][ITR_FILTER_ROWS];
 } block_room;
 
 /* A thread's way through one tile. */
@@ -64,7 +64,9 @@ static void set_units(const itr_gadget_part *part, double *unit)
     double length = header->length * a;
     unit[ITR_TEMPERATURE] = unit[ITR_ELECTRON_TEMPERATURE] = header->temperature;
     unit[ITR_DENSITY] = header->mass / (length * length * length);
-    unit[ITR_ELECTRON_DENSITY] = part->input->unit[ITR_ELECTRON_DENSITY];
+    unit[ITR_ELECTRON_DENSITY] = part->model->electron_unit != 0 ? part->model->electron_unit
+                                 : header->is_swift              ? header->electron_density
+                                                                 : 1;
     unit[ITR_GADGET_ENERGY] = (gamma - 1) * header->velocity * header->velocity *
                               ITR_PROTON_MASS_G / ITR_BOLTZMANN_ERG_K *
                               (header->is_swift ? pow(a, 3 - 3 * gamma) : 1);
@@ -256,16 +258,19 @@ static itr_status take_vectors(reading *from, int array, int quantity, const flo
 
 /* A parent keeps its first mass, and so stands for what is split off later. GIZMO gives a split-off
  * particle a child number below 2^generation (merge_split.c). A cell that a sink spawns is new gas,
- * and has the sink's ID for its generation. */
+ * and has the sink's ID for its generation. Without a lineage, the code tells what is likely. */
 static itr_status unweigh_split_off(reading *from, itr_error *err)
 {
     enum { LAST_GENERATION = 30 };
     int64_t lineage[ITR_FILTER_ROWS];
-    ITR_TRY(take_ids(from, ITR_GADGET_LINEAGE, lineage, err));
-    const bool has_children = has(from, ITR_GADGET_CHILD);
+    const bool has_lineage = has(from, ITR_GADGET_LINEAGE),
+               has_children = has(from, ITR_GADGET_CHILD);
+    if (has_lineage)
+        ITR_TRY(take_ids(from, ITR_GADGET_LINEAGE, lineage, err));
     for (size_t i = 0; i < from->count; i++) {
         const int64_t tag = from->room->tag[i], child = has_children ? tag >> ID_BITS : 0;
-        if (from->part.header->is_swift
+        if (!has_lineage ? itr_gadget_only_splits(from->part.header) || child > 0
+            : from->part.header->is_swift
                 ? lineage[i] != tag
                 : child > 0 && lineage[i] <= LAST_GENERATION && child >> lineage[i] == 0)
             from->room->mass[i] = 0;
@@ -287,7 +292,7 @@ static itr_status take_masses(reading *from, itr_block *block, itr_error *err)
     }
     block->mass = mass;
     bool is_later = from->part.snapshot > from->part.model->first_with_gas;
-    return is_later && has(from, ITR_GADGET_LINEAGE) ? unweigh_split_off(from, err) : ITR_OK;
+    return is_later ? unweigh_split_off(from, err) : ITR_OK;
 }
 
 static itr_status take_fractions(reading *from, itr_block *block, itr_error *err)
@@ -298,7 +303,8 @@ static itr_status take_fractions(reading *from, itr_block *block, itr_error *err
     double *fraction = from->room->wide;
     for (const itr_species_column *each = elements->species;
          each < elements->species + elements->count; each++) {
-        ITR_TRY(take(from, ITR_GADGET_ELEMENTS, each->column, fraction, err));
+        ITR_TRY(elements->columns > 0 ? take(from, ITR_GADGET_ELEMENTS, each->column, fraction, err)
+                                      : take(from, each->column, 0, fraction, err));
         itr_filter_add_species(from->species, each->species, fraction, block);
     }
     if (elements->metals != ITR_NO_COLUMN) {
@@ -307,14 +313,7 @@ static itr_status take_fractions(reading *from, itr_block *block, itr_error *err
             fraction[i] = 1 - fraction[i] - block->mass_fraction[2][i];
         itr_filter_add_species(from->species, (itr_species){.z = 1}, fraction, block);
     }
-    ITR_FOR_ELEMENTS (z, from->part.input->info.fields.mass_fractions) {
-        size_t bad = itr_filter_floats(block->mass_fraction[z], block->tracers);
-        if (bad < block->tracers)
-            return itr_fail(err, "%s: tag %" PRId64 ": the mass fraction of %s %s", from->part.path,
-                            block->tag[bad], itr_element_symbol(z),
-                            itr_filter_objection(block->mass_fraction[z][bad]));
-    }
-    return ITR_OK;
+    return itr_filter_fractions(from->part.path, block, err);
 }
 
 static itr_status take_block(reading *from, itr_block *block, itr_error *err)
@@ -334,6 +333,12 @@ static itr_status take_block(reading *from, itr_block *block, itr_error *err)
     }
     if (has(from, ITR_GADGET_ENERGY))
         ITR_TRY(derive_temperatures(from, block, err));
+    for (int k = 0; k < from->part.input->keep.kept; k++) {
+        ITR_TRY(take(from, ITR_GADGET_KEPT + k, 0, from->room->wide, err));
+        ITR_TRY(itr_filter_kept(from->part.path, from->part.header->kept_name[k], block->tag,
+                                from->room->wide, from->count, from->room->kept[k], err));
+        block->kept[k] = from->room->kept[k];
+    }
     if (from->part.frame) {
         ITR_TRY(take_vectors(from, ITR_GADGET_POSITION, ITR_POSITION, block->position, err));
         ITR_TRY(take_vectors(from, ITR_GADGET_VELOCITY, ITR_VELOCITY, block->velocity, err));

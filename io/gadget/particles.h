@@ -9,6 +9,7 @@
 typedef struct {
     bool is_comoving;
     double gamma;
+    double electron_unit;   /* cm^-3, if the settings give it */
     int64_t first_with_gas; /* of the snapshots */
     itr_gadget_elements elements;
 } itr_gadget_model;

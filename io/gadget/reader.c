@@ -1,12 +1,11 @@
 /** Snapshots of Gadget, AREPO, GIZMO and SWIFT, whose gas particles are the tracers. Ranks share
  *  the scan of the headers, and then the rows of each batch of snapshots, laid end to end. */
-#include "core/settings.h"
 #include "core/text.h"
-#include "io/gadget/listing.h"
+#include "io/columns.h"
 #include "io/gadget/particles.h"
+#include "io/gadget/timeline.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include <string.h>
 
 typedef struct {
     GArray *names;              /* of itr_gadget_name */
@@ -29,8 +28,8 @@ static const itr_gadget_header *first_file(const gadget *self, int64_t snapshot)
 static itr_status read_header(const itr_input *input, size_t file, void *header, itr_error *err)
 {
     const gadget *self = input->self;
-    return itr_gadget_header_read(input, g_array_index(self->names, itr_gadget_name, file).path,
-                                  header, err);
+    return itr_gadget_header_read(input, &g_array_index(self->names, itr_gadget_name, file), header,
+                                  err);
 }
 
 static itr_status check_settings(const itr_input *input, itr_error *err)
@@ -64,65 +63,12 @@ static itr_status settle_space(gadget *self, itr_error *err)
     return ITR_OK;
 }
 
-static itr_status check_pieces(const gadget *self, const itr_gadget_header *first, itr_error *err)
-{
-    const itr_gadget_name *name = name_of(self, first);
-    int64_t listed = self->headers + self->names->len - first;
-    double rows = 0;
-    for (int piece = 0; piece < first->files; piece++) {
-        if (first->files > 1 && (piece == listed || name[piece].piece != piece ||
-                                 !itr_gadget_same_snapshot(name, &name[piece])))
-            return itr_fail(err,
-                            "%s: is one of its snapshot's %d files, of which number %d is missing",
-                            name->path, first->files, piece);
-        if (first[piece].time != first->time || first[piece].files != first->files)
-            return itr_fail(
-                err,
-                "%s: has another time or number of files than %s, a piece of the same snapshot",
-                name[piece].path, name->path);
-        rows += (double)first[piece].rows;
-    }
-    if (rows != (double)first->total)
-        return itr_fail(
-            err, "%s: counts %" PRId64 " gas particles in its snapshot, but the files hold %.0f",
-            name->path, first->total, rows);
-    return ITR_OK;
-}
-
-static itr_status add_moment(gadget *self, const itr_gadget_header *header, itr_error *err)
-{
-    const itr_gadget_name *name = name_of(self, header);
-    itr_dump_moment moment = {name->path, header->time * header->length / header->velocity, header};
-    if (self->model.is_comoving && !isfinite(moment.time = header->age))
-        return itr_fail(err,
-                        "%s: is cosmological, but its age cannot be told: that takes Omega0, "
-                        "OmegaLambda, HubbleParam and a constant dark energy",
-                        name->path);
-    if (!isfinite(moment.time))
-        return itr_fail(err, "%s: the time %s", name->path, itr_filter_objection(moment.time));
-    /* A restart overwrites files by number, and nothing in them tells which are the stale ones. */
-    if (self->timeline->len > 0) {
-        const itr_dump_moment *last =
-            &g_array_index(self->timeline, itr_dump_moment, self->timeline->len - 1);
-        if (moment.time < last->time &&
-            g_str_equal(name->series, name_of(self, last->dump)->series))
-            return itr_fail(err,
-                            "%s: is at an earlier time than %s, so a restart has left stale files; "
-                            "move those of the abandoned run away",
-                            name->path, last->path);
-    }
-    g_array_append_val(self->timeline, moment);
-    return ITR_OK;
-}
-
 static itr_status make_timeline(itr_input *input, gadget *self, itr_error *err)
 {
     self->timeline = g_array_new(FALSE, FALSE, sizeof(itr_dump_moment));
-    for (guint file = 0; file < self->names->len; file += (guint)self->headers[file].files) {
-        ITR_TRY(check_pieces(self, &self->headers[file], err));
-        ITR_TRY(add_moment(self, &self->headers[file], err));
-    }
-    itr_dumps_supersede(self->timeline, input->report);
+    const itr_gadget_files files = {(const itr_gadget_name *)self->names->data, self->headers,
+                                    self->names->len, self->model.is_comoving};
+    ITR_TRY(itr_gadget_timeline(files, input->report, self->timeline, err));
     itr_input_allot(input, self->timeline->len);
     for (int64_t snapshot = 0; snapshot < input->info.snapshots; snapshot++) {
         input->time[snapshot] = g_array_index(self->timeline, itr_dump_moment, snapshot).time;
@@ -149,12 +95,10 @@ static itr_status find_example(const itr_input *input, const itr_gadget_header *
     return ITR_OK;
 }
 
-/* Only commands that reduce have the setting. */
 static bool is_mu_given(const itr_settings *settings)
 {
     double mu;
-    return itr_settings_has(settings, "input.mu") &&
-           itr_parse_number(itr_settings_text(settings, "input.mu"), &mu);
+    return itr_parse_number(itr_settings_text(settings, "input.mu"), &mu);
 }
 
 static itr_status settle_temperature(itr_input *input, const itr_gadget_header *example,
@@ -201,6 +145,7 @@ static void settle_fields(itr_input *input, const itr_gadget_header *example)
     itr_report_say(input->report, ITR_READ, "Of the gas: %s.", list->str);
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
         fields->history[field] = has[field] || field == ITR_TEMPERATURE;
+    itr_input_adopt_kept(input);
     fields->mass = has[ITR_GADGET_MASS] || example->common_mass != 0;
     fields->origin_axes = fields->position_axes =
         has[ITR_GADGET_POSITION] ? example->dimensions : 0;
@@ -237,9 +182,34 @@ static void report_splits(const itr_input *input, const itr_gadget_header *examp
         input->report, count_changes ? ITR_WARNING : ITR_ASSUMED,
         "%sParticles keep their first mass. Any that is split off starts afresh, and %s.",
         count_changes ? "The number of gas particles changes. " : "",
-        itr_gadget_array_name(input, example, ITR_GADGET_LINEAGE)
+        itr_gadget_array_name(input, example, ITR_GADGET_LINEAGE) ||
+                itr_gadget_only_splits(example) ||
+                itr_gadget_array_name(input, example, ITR_GADGET_CHILD)
             ? "has no mass, since its parent stands for it"
             : "makes the masses sum to too much");
+}
+
+static itr_status report_unread(const itr_input *input, const itr_gadget_header *example,
+                                itr_error *err)
+{
+    const gadget *self = input->self;
+    const char *path = name_of(self, example)->path;
+    g_auto(itr_h5) file = H5I_INVALID_HID;
+    g_auto(GStrv) names = NULL;
+    ITR_TRY(itr_h5_open(path, &file, err));
+    ITR_TRY(itr_h5_list(file, path, "PartType0", &names, err));
+    g_autofree bool *is_read = g_new0(bool, g_strv_length(names));
+    for (int array = 0; array < ITR_GADGET_ARRAYS; array++) {
+        const char *name = itr_gadget_array_name(input, example, array);
+        if (!name || (array >= ITR_GADGET_ELEMENTS && array < ITR_GADGET_KEPT &&
+                      self->model.elements.count == 0))
+            continue;
+        for (size_t i = 0; names[i]; i++)
+            is_read[i] |=
+                strlen(names[i]) == strcspn(name, "/") && g_str_has_prefix(name, names[i]);
+    }
+    itr_columns_report_unread(input, names, is_read);
+    return ITR_OK;
 }
 
 static itr_status open_gadget(itr_input *input, itr_error *err)
@@ -257,12 +227,16 @@ static itr_status open_gadget(itr_input *input, itr_error *err)
         return itr_fail(err, "%s: holds no gas particles", input->paths[0]);
     while (input->rows[self->model.first_with_gas] == 0)
         self->model.first_with_gas++;
+    self->model.electron_unit = itr_input_given_unit(input, ITR_ELECTRON_DENSITY);
+    input->info.is_bare[ITR_ELECTRON_DENSITY] =
+        !example->is_swift && self->model.electron_unit == 0;
     settle_fields(input, example);
     report_model(input, example);
     report_splits(input, example);
     ITR_TRY(settle_temperature(input, example, err));
-    return itr_gadget_elements_adopt(input, name_of(self, example)->path, example,
-                                     &self->model.elements, err);
+    ITR_TRY(itr_gadget_elements_adopt(input, name_of(self, example)->path, example,
+                                      &self->model.elements, err));
+    return report_unread(input, example, err);
 }
 
 static void close_gadget(void *opened)

@@ -1,7 +1,8 @@
 #include "io/histories/file.h"
 
 #include "io/arrays.h"
-#include "io/columns.h"
+#include "io/column_names.h"
+#include "io/species_columns.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,43 +13,58 @@ enum {
     FRAME_CACHE_BYTES = 32 << 20,
 };
 
-static herr_t add_name(hid_t group G_GNUC_UNUSED, const char *name,
-                       const H5L_info_t *link G_GNUC_UNUSED, void *names)
+/* The root's names, with the members of a group of species or of axes in place of that group. */
+static itr_status list_names(itr_histories *self, const char *path, itr_error *err)
 {
-    g_strv_builder_add(names, name);
-    return 0;
+    g_auto(GStrv) root = NULL;
+    ITR_TRY(itr_h5_list(self->file, path, "/", &root, err));
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (char **name = root; *name; name++) {
+        bool has_members = itr_name_resembles_composition(*name) ||
+                           itr_name_rank(*name, ITR_POSITION) != ITR_UNSUITED ||
+                           itr_name_rank(*name, ITR_VELOCITY) != ITR_UNSUITED;
+        g_auto(GStrv) members = NULL;
+        if (!has_members ||
+            itr_h5_list(self->file, path, *name, &members, &(itr_error){0}) != ITR_OK ||
+            !*members) {
+            g_strv_builder_add(names, *name);
+            continue;
+        }
+        for (char **member = members; *member; member++) {
+            g_autofree char *full = g_strconcat(*name, "/", *member, NULL);
+            g_strv_builder_add(names, full);
+        }
+    }
+    self->names = g_strv_builder_end(names);
+    return ITR_OK;
 }
 
-/* In stored order, since HDF5 1.10 crashes when it sorts the names of a damaged group. */
-static itr_status list_group(itr_h5 file, const char *path, const char *group, char ***names,
-                             itr_error *err)
-{
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    herr_t listed = H5Literate_by_name(file, group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_name,
-                                       found, H5P_DEFAULT);
-    *names = g_strv_builder_end(found);
-    g_autofree char *doing = g_strdup_printf("cannot list the group \"%s\"", group);
-    return listed < 0 ? itr_h5_fail(err, path, doing) : ITR_OK;
-}
+/* What an array has an entry for. A birth field may have one for each sample, of which the first
+ * counts. */
+typedef enum { EACH_TRACER, EACH_BIRTH, EACH_SAMPLE, EACH_AXIS } array_kind;
 
-/* Open an array with an entry for each tracer (rank 1), sample (2), or axis of a sample (3). */
-static itr_status open_array(const itr_input *input, const char *name, int rank, itr_slab *slab,
+static itr_status open_array(const itr_input *input, int column, array_kind kind, itr_slab *slab,
                              itr_error *err)
 {
     const itr_histories *self = input->self;
+    const char *name = self->names[column];
     ITR_TRY(itr_slab_open(self->file, input->paths[0], name, slab, err));
-    hsize_t snapshots = (hsize_t)input->info.snapshots, tracers = (hsize_t)self->tracers;
+    const hsize_t snapshots = (hsize_t)input->info.snapshots, tracers = (hsize_t)self->tracers;
     const hsize_t *size = slab->shape.size;
-    if (rank == 1 && (slab->shape.rank != 1 || size[0] != tracers))
-        return itr_fail(err, "%s: \"%s\" must have the shape (%" PRId64 "), a value per tracer",
-                        slab->path, name, self->tracers);
-    if (rank > 1 && (slab->shape.rank != rank || size[0] != snapshots || size[1] != tracers ||
-                     size[2] < 1 || size[2] > 3))
-        return itr_fail(err,
-                        "%s: \"%s\" must have the shape (%" PRId64 " times, %" PRId64 " tracers%s)",
-                        slab->path, name, input->info.snapshots, self->tracers,
-                        rank == 3 ? ", 1 to 3 axes" : "");
-    return ITR_OK;
+    const int rank = slab->shape.rank;
+    bool has_samples = rank >= 2 && size[0] == snapshots && size[1] == tracers;
+    if (kind <= EACH_BIRTH)
+        return (rank == 1 && size[0] == tracers) || (kind == EACH_BIRTH && rank == 2 && has_samples)
+                   ? ITR_OK
+                   : itr_fail(err,
+                              "%s: \"%s\" must have the shape (%" PRId64 "), a value per tracer",
+                              slab->path, name, self->tracers);
+    if (has_samples && (rank == 2 || (kind == EACH_AXIS && size[2] >= 1 && size[2] <= 3)))
+        return ITR_OK;
+    return itr_fail(err,
+                    "%s: \"%s\" must have the shape (%" PRId64 " times, %" PRId64 " tracers%s)",
+                    slab->path, name, input->info.snapshots, self->tracers,
+                    kind == EACH_AXIS ? ", 1 to 3 axes" : "");
 }
 
 /* From the attribute "units", if there is one. */
@@ -108,6 +124,11 @@ static itr_status divide_tracers(itr_input *input, const char *name, itr_error *
                         "%s: has %" PRId64 " times, but \"%s\" has %" PRId64
                         " rows; its shape must be (times, tracers)",
                         slab.path, input->info.snapshots, name, (int64_t)slab.shape.size[0]);
+    if (self->tracers == input->info.snapshots && self->tracers > 1)
+        itr_report_say(input->report, ITR_ASSUMED,
+                       "The arrays are square. Each row was read as a snapshot and each column as "
+                       "a tracer, so \"%s\"[:, 0] is the first tracer's history.",
+                       name);
     for (int64_t s = 0; s < input->info.snapshots; s++)
         input->rows[s] = self->tracers;
     take_share(input);
@@ -120,11 +141,11 @@ bool itr_histories_is_as_stored(const itr_input *input, int field)
     return slab->is_float && slab->value_bytes <= sizeof(float) && input->unit[field] == 1;
 }
 
-static itr_status open_history(itr_input *input, int field, const char *name, itr_error *err)
+static itr_status open_history(itr_input *input, int field, itr_error *err)
 {
     itr_histories *self = input->self;
     itr_slab *slab = &self->slab[field];
-    ITR_TRY(open_array(input, name, 2, slab, err));
+    ITR_TRY(open_array(input, self->map.column[field], EACH_SAMPLE, slab, err));
     ITR_TRY(take_unit(input, slab, field, err));
     hsize_t mine = (hsize_t)(self->mine.end - self->mine.begin);
     bool fits = itr_band_suits(slab)
@@ -135,54 +156,89 @@ static itr_status open_history(itr_input *input, int field, const char *name, it
         itr_report_say(input->report, ITR_WARNING,
                        "The chunks of \"%s\" span too many snapshots to keep in memory, so each is "
                        "read many times. Use more ranks, or chunks of fewer snapshots.",
-                       name);
+                       slab->name);
     return ITR_OK;
 }
 
-static itr_status open_vectors(itr_input *input, int quantity, int *axes, itr_error *err)
+static itr_status open_vector(itr_input *input, int vector, int *axes, itr_error *err)
 {
     itr_histories *self = input->self;
-    itr_slab *slab = &self->slab[quantity];
-    if (!itr_h5_has(self->file, itr_quantity_name(quantity)))
-        return ITR_OK;
-    ITR_TRY(open_array(input, itr_quantity_name(quantity), 3, slab, err));
-    itr_slab_cache(slab, self->file, (itr_patch){.rows = 1, .columns = self->largest.columns},
-                   (hsize_t)(self->mine.end - self->mine.begin), FRAME_CACHE_BYTES);
-    *axes = (int)slab->shape.size[2];
-    for (int axis = 0; axis < *axes; axis++)
-        ITR_TRY(take_unit(input, slab, quantity + axis, err));
+    const int arrays = itr_columns_count_axes(self->map.column, vector);
+    for (int a = 0; a < arrays; a++) {
+        itr_slab *slab = &self->slab[vector + a];
+        ITR_TRY(open_array(input, self->map.column[vector + a],
+                           arrays == 1 ? EACH_AXIS : EACH_SAMPLE, slab, err));
+        itr_slab_cache(slab, self->file, (itr_patch){.rows = 1, .columns = self->largest.columns},
+                       (hsize_t)(self->mine.end - self->mine.begin), FRAME_CACHE_BYTES);
+        for (hsize_t axis = 0; axis < slab->shape.size[2]; axis++)
+            ITR_TRY(take_unit(input, slab, vector + (*axes)++, err));
+    }
     return ITR_OK;
 }
 
 static itr_status open_fractions(itr_input *input, itr_error *err)
 {
     itr_histories *self = input->self;
-    const char *path = input->paths[0];
-    const char *group = itr_h5_has(self->file, "isotopes") ? "isotopes" : "mass_fractions";
-    if (!itr_h5_has(self->file, group))
-        return ITR_OK;
-    if (*group == 'i' && itr_h5_has(self->file, "mass_fractions"))
-        return itr_fail(err, "%s: has \"isotopes\" and \"mass_fractions\"; put all in one", path);
-    g_auto(GStrv) symbols = NULL;
-    ITR_TRY(list_group(self->file, path, group, &symbols, err));
-    if (!symbols[0])
-        return itr_fail(err, "%s: \"%s\" must be a group with a dataset per element", path, group);
-    self->fractions = g_new0(itr_species_array, g_strv_length(symbols));
-    for (char **symbol = symbols; *symbol; symbol++) {
-        itr_species_array *added = &self->fractions[self->species_count++];
-        added->name = g_strconcat(group, "/", *symbol, NULL);
-        if (!itr_species_parse(*symbol, &added->species))
-            return itr_fail(err, "%s: \"%s\" is not an element or isotope from H to Zn", path,
-                            added->name);
-        for (const itr_species_array *other = self->fractions; other < added; other++)
-            if (other->species.z == added->species.z && other->species.a == added->species.a)
-                return itr_fail(err, "%s: \"%s\" repeats \"%s\"", path, added->name, other->name);
-        ITR_TRY(open_array(input, added->name, 1, &added->slab, err));
-        itr_fields_add_species(&input->info.fields, added->species);
+    const GArray *species = self->map.species;
+    g_autofree bool *is_species = g_new0(bool, g_strv_length(self->names));
+    self->fractions = g_new0(itr_slab, species->len);
+    for (guint s = 0; s < species->len; s++) {
+        const int column = g_array_index(species, itr_species_column, s).column;
+        is_species[column] = true;
+        ITR_TRY(open_array(input, column, EACH_BIRTH, &self->fractions[s], err));
     }
-    g_autofree char *list = g_strjoinv(", ", symbols);
-    itr_report_say(input->report, ITR_READ, "Each tracer has mass fractions of %s.", list);
+    for (size_t i = 0; self->names[i]; i++)
+        if (!is_species[i] && strchr(self->names[i], '/') &&
+            itr_name_resembles_composition(self->names[i]) &&
+            itr_settings_is(input->settings, "input.species_columns", "auto"))
+            return itr_fail(err,
+                            "%s: \"%s\" is not an element or isotope from H to Zn in a group such "
+                            "as mass_fractions; input.species_columns chooses others, or none",
+                            input->paths[0], self->names[i]);
     return ITR_OK;
+}
+
+static itr_status open_kept(itr_input *input, itr_error *err)
+{
+    itr_histories *self = input->self;
+    self->extra = g_new(float, (size_t)input->keep.kept *ITR_TILE_VALUES);
+    for (int k = 0; k < input->keep.kept; k++) {
+        ITR_TRY(open_array(input, self->map.kept[k], EACH_SAMPLE, &self->kept[k], err));
+        itr_slab_cache(&self->kept[k], self->file, self->largest,
+                       (hsize_t)(self->mine.end - self->mine.begin), HISTORY_CACHE_BYTES);
+    }
+    return ITR_OK;
+}
+
+static itr_status read_geometry(itr_input *input, itr_error *err)
+{
+    const itr_histories *self = input->self;
+    itr_geometry *geometry = &input->info.geometry;
+    g_autofree char *stated = itr_h5_get_text(self->file, "geometry");
+    return stated && !geometry->name[0]
+               ? itr_input_state_geometry(input, input->paths[0], stated, err)
+               : ITR_OK;
+}
+
+static itr_status open_arrays(itr_input *input, itr_error *err)
+{
+    itr_histories *self = input->self;
+    const int *column = self->map.column;
+    itr_fields *fields = &input->info.fields;
+    for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
+        if (fields->history[field])
+            ITR_TRY(open_history(input, field, err));
+    if (column[ITR_TAG] != ITR_NO_COLUMN)
+        ITR_TRY(open_array(input, column[ITR_TAG], EACH_TRACER, &self->slab[ITR_TAG], err));
+    if (fields->mass) {
+        ITR_TRY(open_array(input, column[ITR_MASS], EACH_BIRTH, &self->slab[ITR_MASS], err));
+        ITR_TRY(take_unit(input, &self->slab[ITR_MASS], ITR_MASS, err));
+    }
+    input->can_skim = !self->band[ITR_TEMPERATURE].slab;
+    ITR_TRY(open_vector(input, ITR_POSITION, &fields->position_axes, err));
+    fields->origin_axes = fields->position_axes;
+    ITR_TRY(open_vector(input, ITR_VELOCITY, &fields->velocity_axes, err));
+    return open_kept(input, err);
 }
 
 itr_status itr_histories_open(itr_input *input, itr_error *err)
@@ -194,26 +250,15 @@ itr_status itr_histories_open(itr_input *input, itr_error *err)
     self->file = H5I_INVALID_HID;
     ITR_TRY(input->arrays ? itr_arrays_open(input->arrays, &self->file, err)
                           : itr_h5_open(path, &self->file, err));
-    ITR_TRY(list_group(self->file, path, "/", &self->names, err));
-    char **names = self->names;
-    int column[ITR_QUANTITIES];
-    ITR_TRY(itr_columns_find(input, path, names, ITR_TIME, column, err));
-    itr_columns_adopt(input, names, column);
-    ITR_TRY(read_times(input, names[column[ITR_TIME]], err));
-    ITR_TRY(divide_tracers(input, names[column[ITR_TEMPERATURE]], err));
-    for (int q = 0; q < ITR_QUANTITIES; q++) {
-        if (column[q] != ITR_NO_COLUMN && q < ITR_HISTORY_FIELDS)
-            ITR_TRY(open_history(input, q, names[column[q]], err));
-        if (column[q] != ITR_NO_COLUMN && (q == ITR_MASS || q == ITR_TAG))
-            ITR_TRY(open_array(input, names[column[q]], 1, &self->slab[q], err));
-    }
-    if (input->info.fields.mass)
-        ITR_TRY(take_unit(input, &self->slab[ITR_MASS], ITR_MASS, err));
-    input->can_skim = !self->band[ITR_TEMPERATURE].slab;
-    ITR_TRY(open_vectors(input, ITR_POSITION, &input->info.fields.position_axes, err));
-    input->info.fields.origin_axes = input->info.fields.position_axes;
-    ITR_TRY(open_vectors(input, ITR_VELOCITY, &input->info.fields.velocity_axes, err));
-    return open_fractions(input, err);
+    ITR_TRY(list_names(self, path, err));
+    int *column = self->map.column;
+    ITR_TRY(itr_columns_find(input, path, self->names, ITR_TIME, &self->map, err));
+    ITR_TRY(read_geometry(input, err));
+    ITR_TRY(read_times(input, self->names[column[ITR_TIME]], err));
+    ITR_TRY(divide_tracers(input, self->names[column[ITR_TEMPERATURE]], err));
+    ITR_TRY(open_fractions(input, err));
+    ITR_TRY(itr_columns_adopt(input, path, self->names, &self->map, err));
+    return open_arrays(input, err);
 }
 
 /* Chunks that span snapshots are cached for the first shares, which therefore stay. */
@@ -225,6 +270,7 @@ itr_status itr_histories_reshare(itr_input *input, itr_error *err G_GNUC_UNUSED)
             return ITR_OK;
     take_share(input);
     g_clear_pointer(&self->tag, g_free);
+    g_clear_pointer(&self->met, g_free);
     return ITR_OK;
 }
 
@@ -235,13 +281,16 @@ void itr_histories_close(void *opened)
         itr_slab_close(&self->slab[quantity]);
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
         itr_band_clear(&self->band[field]);
-    for (size_t s = 0; s < self->species_count; s++) {
-        itr_slab_close(&self->fractions[s].slab);
-        g_free(self->fractions[s].name);
-    }
+    for (int k = 0; k < ITR_MAX_KEPT; k++)
+        itr_slab_close(&self->kept[k]);
+    for (guint s = 0; self->fractions && s < self->map.species->len; s++)
+        itr_slab_close(&self->fractions[s]);
+    itr_column_map_clear(&self->map);
     g_free(self->fractions);
     itr_h5_close(self->file);
     g_strfreev(self->names);
     g_free(self->tag);
+    g_free(self->met);
+    g_free(self->extra);
     g_free(self);
 }

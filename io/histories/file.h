@@ -4,7 +4,7 @@
 #define ITR_IO_HISTORIES_FILE_H
 
 #include "io/band.h"
-#include "io/reader.h"
+#include "io/columns.h"
 
 enum {
     ITR_TILE_TRACERS = 2000, /* not a power of two, so that rows fall on different cache sets */
@@ -12,25 +12,26 @@ enum {
 };
 
 typedef struct {
-    itr_species species;
-    char *name;
-    itr_slab slab;
-} itr_species_array;
-
-typedef struct {
     itr_h5 file;
     char **names;
+    itr_column_map map;
     int64_t tracers;
     itr_share mine;
     itr_patch largest;
-    itr_slab slab[ITR_QUANTITIES]; /* position and velocity are at their first axis */
+    itr_slab slab[ITR_QUANTITIES]; /* one that holds a whole vector is at its first axis */
+    itr_slab kept[ITR_MAX_KEPT], *fractions; /* the latter as in map.species */
     itr_band band[ITR_HISTORY_FIELDS];
-    itr_species_array *fractions;
-    size_t species_count;
-    int64_t *tag; /* of this rank's tracers, from the first read on */
 
-    double wide[ITR_TILE_VALUES];
-    float history[ITR_HISTORY_FIELDS][ITR_TILE_VALUES];
+    /* Of this rank's tracers, from the first read on. */
+    int64_t *tag;
+    bool *met;    /* whether a tracer's birth fields have been delivered */
+    int64_t next; /* the snapshot after the last that was read */
+
+    /* Room for a tile. */
+    double wide[ITR_HISTORY_FIELDS][ITR_TILE_VALUES];
+    float history[ITR_HISTORY_FIELDS][ITR_TILE_VALUES], *extra; /* [kept][value] */
+    bool absent[ITR_TILE_VALUES];
+    int64_t present_tag[ITR_TILE_TRACERS];
     float frame[6][ITR_TILE_TRACERS], origin[3][ITR_TILE_TRACERS];
     double mass[ITR_TILE_TRACERS];
     itr_species_room species;

@@ -168,6 +168,8 @@ static bool describe_root(itr_h5 file, const itr_store_head *head)
     for (size_t i = 0; ok && i < G_N_ELEMENTS(counts); i++)
         ok = itr_h5_put_numbers(file, counts[i].name, H5T_NATIVE_INT64, 0,
                                 (const char *)head + counts[i].member);
+    if (geometry->is_assumed)
+        ok = ok && put_text(file, "geometry_is_assumed", "yes");
     return ok && itr_h5_put_domain(file, geometry);
 }
 
@@ -256,6 +258,7 @@ static itr_status read_root(itr_h5 file, const char *path, itr_store_head *head,
     if (!itr_h5_get_numbers(file, "mu", 1, &head->fields.mu))
         return damaged(path, "mu", err);
     itr_h5_get_geometry(file, &head->geometry);
+    head->geometry.is_assumed = H5Aexists(file, "geometry_is_assumed") > 0;
     return ITR_OK;
 }
 

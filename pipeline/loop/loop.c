@@ -86,9 +86,19 @@ static itr_status rebalance(itr_loop *run, itr_error *err)
     return ITR_OK;
 }
 
+/* Collective. */
+static itr_status check_input(const itr_loop *run, itr_error *err)
+{
+    const itr_loop_parts *parts = &run->parts;
+    return itr_tracer_setup_suit(parts->tracer_setup, parts->reducer_set,
+                                 parts->live ? NULL : parts->input, err);
+}
+
 static itr_status run_to_end(itr_loop *run, itr_error *err)
 {
     const itr_input_info *info = run->info;
+    const bool was_growing = info->growing; /* so its values can be judged only at its end */
+    ITR_TRY(check_input(run, err));
     ITR_TRY(check_frames_of_tests(run, err));
     if (run->parts.resume || info->first_snapshot > 0)
         ITR_TRY(itr_loop_go_back(run, info->snapshots, true, err));
@@ -108,6 +118,8 @@ static itr_status run_to_end(itr_loop *run, itr_error *err)
         ITR_TRY(itr_loop_act(run, err));
         ITR_TRY(itr_loop_steer(run, err));
     }
+    if (was_growing)
+        ITR_TRY(check_input(run, err));
     return finish(run, err);
 }
 

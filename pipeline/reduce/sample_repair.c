@@ -156,7 +156,9 @@ void itr_sample_repair_enter(itr_sample_repair *repair, const itr_block *slice, 
             skipped[field] = all_positive(slice, field) ? slice->snapshots - 1 : 0;
             mend_field(repair, slice, first, field, skipped[field]);
         }
-    note_presence((itr_repairs *)repair->repaired.bytes + first, slice, skipped[ITR_TEMPERATURE]);
+    if (!slice->tracer_time) /* or else snapshots are no moments, and nothing leaves */
+        note_presence((itr_repairs *)repair->repaired.bytes + first, slice,
+                      skipped[ITR_TEMPERATURE]);
     int last[ITR_SAMPLE_REPAIR_MAX_SLICE];
     int64_t samples = skipped[ITR_TEMPERATURE] * (int64_t)slice->tracers +
                       find_last_snapshots(slice, skipped[ITR_TEMPERATURE], last);
@@ -186,19 +188,21 @@ static void count_returns(const itr_sample_repair *repair, itr_team team, itr_re
 void itr_sample_repair_summarize(const itr_sample_repair *repair, itr_team team, itr_report *report)
 {
     count_returns(repair, team, report);
-    enum { SAMPLES, TRACERS, COUNTS };
+    enum { SAMPLES, TRACERS, NEVER_POSITIVE, COUNTS };
     int64_t counts[ITR_HISTORY_FIELDS][COUNTS] = {{0}};
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++) {
         counts[field][SAMPLES] = repair->counts.repairs[field];
-        for (size_t slot = 0; repair->last[field].bytes && slot < repair->tracers; slot++)
+        for (size_t slot = 0; repair->last[field].bytes && slot < repair->tracers; slot++) {
             counts[field][TRACERS] += itr_sample_repair_total(repair, slot).fields >> field & 1;
+            counts[field][NEVER_POSITIVE] += ((const float *)repair->last[field].bytes)[slot] == 0;
+        }
     }
     itr_team_reduce(team, counts, ITR_HISTORY_FIELDS * COUNTS, MPI_INT64_T, MPI_SUM);
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++) {
         if (!repair->last[field].bytes)
             continue;
         const int64_t *count = counts[field];
-        for (int c = 0; c < COUNTS; c++) {
+        for (int c = 0; c <= TRACERS; c++) {
             g_autofree char *key = g_strdup_printf("repaired.%s.%s", itr_quantity_name(field),
                                                    c == SAMPLES ? "samples" : "tracers");
             itr_report_number(report, key, (double)count[c]);
@@ -209,5 +213,11 @@ void itr_sample_repair_summarize(const itr_sample_repair *repair, itr_team team,
                            " tracer%s; the tracer's last positive value stood in.",
                            itr_quantity_name(field), count[SAMPLES], itr_plural(count[SAMPLES]),
                            count[TRACERS], itr_plural(count[TRACERS]));
+        if (count[NEVER_POSITIVE] > 0)
+            itr_report_say(report, ITR_WARNING,
+                           "The %s of %" PRId64 " tracer%s was never positive, so nothing that "
+                           "depends on it means anything for them.",
+                           itr_quantity_name(field), count[NEVER_POSITIVE],
+                           itr_plural(count[NEVER_POSITIVE]));
     }
 }

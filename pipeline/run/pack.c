@@ -3,7 +3,7 @@
 #include "core/columns.h"
 #include "core/files.h"
 #include "core/text.h"
-#include "io/input.h"
+#include "io/plausible.h"
 #include "io/store/folders.h"
 #include "mapper/archive.h"
 #include "mapper/schedule.h"
@@ -20,6 +20,7 @@ typedef struct {
     itr_team team;
     itr_input *input;
     const itr_input_info *info;
+    itr_fields fields; /* of the store */
     itr_archive *archive;
 } packing;
 
@@ -109,7 +110,7 @@ static itr_status open_archive(const packing *job, const char *directory, itr_ar
 {
     const itr_archive_setup setup = {.team = job->team,
                                      .settings = job->request->settings,
-                                     .fields = &job->info->fields,
+                                     .fields = &job->fields,
                                      .geometry = &job->info->geometry,
                                      .directory = directory,
                                      .name = itr_input_namer,
@@ -152,6 +153,14 @@ static itr_status replace(packing *job, itr_error *err)
     return itr_team_agree(job->team, status, err);
 }
 
+/* Collective. A store states its units and molecular weight, so neither may be in doubt. */
+static itr_status settle_doubts(packing *job, itr_error *err)
+{
+    job->fields = job->info->fields;
+    ITR_TRY(itr_input_given_mu(job->request->settings, &job->fields.mu, err));
+    return itr_input_check_values(job->input, ITR_FOR_A_STORE, err);
+}
+
 static itr_status pack(packing *job, itr_report *report, itr_error *err)
 {
     const itr_pack_request *request = job->request;
@@ -159,6 +168,7 @@ static itr_status pack(packing *job, itr_report *report, itr_error *err)
         itr_input_open(request->inputs, request->settings, job->team, report, &job->input, err));
     job->info = itr_input_describe(job->input);
     ITR_TRY(itr_team_agree(job->team, check_apart(job, err), err));
+    ITR_TRY(settle_doubts(job, err));
     ITR_TRY(open_archive(job, request->out, &job->archive, err));
     bool taken = itr_archive_is_taken(job->archive);
     if (taken && !request->force)

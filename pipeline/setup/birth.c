@@ -134,5 +134,7 @@ itr_status itr_birth_complete(const itr_setup_rules *rules, const itr_block *blo
         mass[tracer] = row->mass;
     else if (mass && (rules->mass_source != ITR_GIVEN_MASS || !rules->input.mass))
         mass[tracer] = rules->injected_mass;
+    if (mass)
+        mass[tracer] /= rules->sampled_share;
     return ITR_OK;
 }

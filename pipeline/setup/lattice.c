@@ -1,5 +1,7 @@
 #include "pipeline/setup/lattice.h"
 
+#include "core/order.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -87,6 +89,42 @@ double itr_lattice_cell(const itr_lattice *lattice)
     return cell;
 }
 
+static guint64 key_of(const itr_lattice *lattice, const itr_seed *seed, int shifted_axis)
+{
+    guint64 key = 0;
+    for (int axis = 0; axis < lattice->sample->axes; axis++) {
+        const axis_nodes *nodes = &lattice->axis[axis];
+        key = key * 0x200003 + (axis == shifted_axis) +
+              (guint64)llrint(((double)seed->at[axis] - nodes->node[0]) / nodes->step);
+    }
+    return key;
+}
+
+bool itr_lattice_is_contiguous(const itr_lattice *lattice)
+{
+    enum { FEWEST_TO_TELL = 10, NO_AXIS = -1 };
+    const double least_share = 0.3; /* a shell one cell thick has some 0.4 */
+    const itr_seeding *sample = lattice->sample;
+    const double drawn = sample->share * (double)sample->count / (double)sample->total;
+    const double possible = drawn * (double)sample->count;
+    if (drawn < 1 && possible < FEWEST_TO_TELL)
+        return true;
+    g_autofree guint64 *keys = g_new(guint64, sample->count);
+    for (size_t i = 0; i < sample->count; i++)
+        keys[i] = key_of(lattice, &sample->seeds[i], NO_AXIS);
+    qsort(keys, sample->count, sizeof *keys, itr_int64_compare);
+    for (int axis = 0; axis < sample->axes; axis++) {
+        double pairs = 0;
+        for (size_t i = 0; i < sample->count; i++) {
+            const guint64 next = key_of(lattice, &sample->seeds[i], axis);
+            pairs += bsearch(&next, keys, sample->count, sizeof next, itr_int64_compare) != NULL;
+        }
+        if (pairs < least_share * possible)
+            return false;
+    }
+    return true;
+}
+
 /* The end cells reach as far outward as inward. */
 static void find_halfways(const axis_nodes *nodes, float at, double *lower, double *upper)
 {
@@ -104,7 +142,7 @@ static void find_halfways(const axis_nodes *nodes, float at, double *lower, doub
     *upper = node[i] + ((double)node[above] - node[above - 1]) / 2;
 }
 
-double itr_lattice_volume(const itr_lattice *lattice, const itr_seed *seed)
+double itr_lattice_volume(const itr_lattice *lattice, bool by_step, const itr_seed *seed)
 {
     const itr_geometry *geometry = lattice->sample->geometry;
     double lower[3] = {0}, upper[3] = {0}, sides = 1;
@@ -113,7 +151,7 @@ double itr_lattice_volume(const itr_lattice *lattice, const itr_seed *seed)
         double at = seed->at[axis];
         lower[axis] = at - nodes->step / 2;
         upper[axis] = at + nodes->step / 2;
-        if (itr_lattice_is_full(lattice))
+        if (!by_step)
             find_halfways(nodes, seed->at[axis], &lower[axis], &upper[axis]);
         double slack = UNEVENNESS * (upper[axis] - lower[axis]);
         if (geometry->has_domain && at > geometry->lower[axis] - slack &&
@@ -125,5 +163,58 @@ double itr_lattice_volume(const itr_lattice *lattice, const itr_seed *seed)
             lower[0] = MAX(lower[0], 0);
         sides *= upper[axis] - lower[axis];
     }
-    return sides * itr_cell_weight(lattice->sample, lower, upper);
+    return sides * itr_cell_weight(lattice->sample, lower, upper) /
+           (by_step ? lattice->sample->share : 1);
+}
+
+/* From node i - 1 to node i. */
+static double step_to(const axis_nodes *nodes, size_t i)
+{
+    return (double)nodes->node[i] - nodes->node[i - 1];
+}
+
+/* Wider than the steps near it. Along a lone axis any seeds make a lattice, so there those steps
+ * must also change smoothly. */
+static bool parts_lattices(const axis_nodes *nodes, size_t i, bool must_be_smooth)
+{
+    enum { COMPARED = 3 };
+    const double wider = 1.5, smoothness = 0.2;
+    if (i < 2 || i + 1 >= nodes->count)
+        return false;
+    for (size_t j = MAX(i, COMPARED + 1) - COMPARED; j <= i + COMPARED && j < nodes->count; j++) {
+        const size_t inward = j < i ? j + 1 : j - 1;
+        if (j != i && (step_to(nodes, i) < wider * step_to(nodes, j) ||
+                       (must_be_smooth && inward != i &&
+                        fabs(step_to(nodes, j) / step_to(nodes, inward) - 1) > smoothness)))
+            return false;
+    }
+    return true;
+}
+
+/* Random seeds leave a gap of 25 times their mean step about once in a million. */
+static bool parts_clouds(const axis_nodes *nodes, size_t i)
+{
+    enum { STEPS = 16 };
+    const double wider = 25;
+    const float *node = nodes->node;
+    return i > STEPS && i + STEPS < nodes->count &&
+           step_to(nodes, i) * STEPS > wider * MAX((double)node[i - 1] - node[i - 1 - STEPS],
+                                                   (double)node[i + STEPS] - node[i]);
+}
+
+void itr_lattice_find_gaps(const itr_lattice *lattice, int axis, GArray *middles)
+{
+    enum { SEEDS_TO_MISS_NO_NODE = 16 };
+    const itr_seeding *sample = lattice->sample;
+    const axis_nodes *nodes = &lattice->axis[axis];
+    const bool is_whole = (int64_t)sample->count == sample->total && sample->share == 1;
+    const bool has_all_nodes =
+        sample->count >= SEEDS_TO_MISS_NO_NODE * nodes->count ||
+        (is_whole && (sample->axes == 1 || sample->count >= 2 * nodes->count));
+    for (size_t i = 1; i < nodes->count; i++)
+        if ((has_all_nodes && parts_lattices(nodes, i, sample->axes == 1)) ||
+            parts_clouds(nodes, i)) {
+            const double middle = nodes->node[i] - step_to(nodes, i) / 2;
+            g_array_append_val(middles, middle);
+        }
 }

@@ -28,8 +28,11 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
 {
     const itr_block *block = first_tracers->block;
     g_autofree itr_seed *seeds = g_new0(itr_seed, block->tracers);
-    itr_seeding mine = {
-        &rules->geometry, rules->input.origin_axes, first_tracers->threads, seeds, 0, 0};
+    itr_seeding mine = {.geometry = &rules->geometry,
+                        .axes = rules->input.origin_axes,
+                        .threads = first_tracers->threads,
+                        .seeds = seeds,
+                        .share = rules->sampled_share};
     for (size_t i = 0; i < block->tracers; i++) {
         if (!is_first_tracer(first_tracers, i))
             continue;
@@ -39,10 +42,8 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
         for (int axis = 0; axis < mine.axes; axis++)
             seed->at[axis] = block->origin[axis][i];
     }
-    mine.total = (int64_t)mine.count;
-    itr_team_reduce(first_tracers->team, &mine.total, 1, MPI_INT64_T, MPI_SUM);
     g_autofree double *volumes = g_new(double, mine.count);
-    const char *seeding = itr_volumes_find(&mine, first_tracers->team, volumes);
+    const char *seeding = itr_volumes_find(mine, first_tracers->team, volumes);
     for (size_t i = 0, seed = 0; i < block->tracers; i++)
         if (is_first_tracer(first_tracers, i)) {
             ((double *)block->mass)[i] = seeding ? seeds[seed].density * volumes[seed] : NAN;

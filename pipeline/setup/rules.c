@@ -1,8 +1,9 @@
 #include "pipeline/setup/rules.h"
 
 #include "core/settings.h"
-#include "core/text.h"
 #include "core/units.h"
+#include "io/input.h"
+#include "mapper/scatter.h"
 
 #include <math.h>
 #include <string.h>
@@ -143,6 +144,13 @@ static itr_status choose_mass_source(itr_setup_rules *rules, itr_error *err)
         return itr_fail(err, "mass.source=volume needs an input with positions and densities");
     if (itr_settings_is(settings, "mass.source", "equal") && total + stated == 0)
         return itr_fail(err, "mass.source=equal needs mass.total, the mass to share out");
+    /* Shells, rings and slabs differ by many powers of ten. */
+    rules->lacks_geometry =
+        derivable && rules->input.origin_axes == 1 && rules->geometry.is_assumed;
+    if (rules->lacks_geometry && itr_settings_is(settings, "mass.source", "volume"))
+        return itr_fail(err, "mass.source=volume needs input.geometry, as the input is "
+                             "one-dimensional and states none");
+    derivable &= !rules->lacks_geometry;
     if (given && (automatic || itr_settings_is(settings, "mass.source", "none")))
         rules->mass_source = ITR_GIVEN_MASS;
     else if (derivable && (automatic || itr_settings_is(settings, "mass.source", "volume")))
@@ -150,19 +158,6 @@ static itr_status choose_mass_source(itr_setup_rules *rules, itr_error *err)
     else if (total + stated > 0)
         rules->mass_source = ITR_EQUAL_MASS;
     rules->fields.mass = rules->mass_source != ITR_NO_MASS;
-    return ITR_OK;
-}
-
-static itr_status read_mu(itr_setup_rules *rules, itr_error *err)
-{
-    const char *text = itr_settings_text(rules->settings, "input.mu");
-    /* With burn.initial, the gas that burns is not of the composition that would set the scale. */
-    if (g_ascii_strcasecmp(text, "auto") == 0)
-        rules->mu = *itr_settings_text(rules->settings, "burn.initial") ? 0 : rules->input.mu;
-    else if (g_ascii_strcasecmp(text, "none") != 0 &&
-             !(itr_parse_number(text, &rules->mu) && rules->mu >= 0.1 && rules->mu <= 100))
-        return itr_fail(err, "input.mu must be auto, none or a number from 0.1 to 100, not \"%s\"",
-                        text);
     return ITR_OK;
 }
 
@@ -184,14 +179,16 @@ itr_status itr_setup_rules_read(const itr_reducer_setup *setup, const itr_geomet
                                 itr_tag_choice own, itr_setup_rules *rules, itr_error *err)
 {
     const itr_settings *settings = setup->settings;
-    *rules = (itr_setup_rules){.settings = settings,
-                               .input = setup->fields,
-                               .fields = setup->fields,
-                               .geometry = *geometry,
-                               .region_count = 1 + itr_settings_members(settings, "region"),
-                               .table_path = itr_settings_text(settings, "composition.table"),
-                               .table_may_lack_tags =
-                                   itr_settings_is(settings, "composition.missing_tags", "allow")};
+    *rules = (itr_setup_rules){
+        .settings = settings,
+        .input = setup->fields,
+        .fields = setup->fields,
+        .geometry = *geometry,
+        .mu = setup->fields.mu,
+        .sampled_share = itr_sampled_share(itr_settings_number(settings, "input.sample")),
+        .region_count = 1 + itr_settings_members(settings, "region"),
+        .table_path = itr_settings_text(settings, "composition.table"),
+        .table_may_lack_tags = itr_settings_is(settings, "composition.missing_tags", "allow")};
     rules->regions = g_new0(itr_tracer_setup_region, rules->region_count);
     rules->fields.region = rules->region_count > 1;
     rules->fields.temperature_scale = true;
@@ -202,7 +199,7 @@ itr_status itr_setup_rules_read(const itr_reducer_setup *setup, const itr_geomet
         rules->regions[r].name = itr_settings_member(settings, "region", r - 1);
         ITR_TRY(read_region(rules, &rules->regions[r], err));
     }
-    ITR_TRY(read_mu(rules, err));
+    ITR_TRY(itr_input_given_mu(settings, &rules->mu, err));
     rules->common_scale = itr_setup_rules_temperature_scale(rules, rules->regions->elements,
                                                             rules->regions->mass_fraction);
     if (*rules->table_path)

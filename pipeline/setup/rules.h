@@ -44,6 +44,8 @@ typedef struct {
     bool table_may_lack_tags;
     char *common_composition;
     itr_mass_source mass_source;
+    bool lacks_geometry;  /* so that no volumes can be found */
+    double sampled_share; /* of the input's tracers; each one's mass stands for the others too */
     double injected_mass; /* g */
     double mu;            /* or 0 to leave temperatures alone */
     float common_scale;   /* of temperatures, for the common composition */

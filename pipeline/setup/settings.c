@@ -1,12 +1,6 @@
 #include "pipeline/setup/tracer_setup.h"
 
 const itr_setting itr_tracer_setup_settings[] = {
-    {.key = "input.mu",
-     .type = ITR_TEXT,
-     .fallback = "auto",
-     .help = "The one mean molecular weight with which the hydro code computed temperatures, or "
-             "none; auto is what the input states. A tracer whose own differs by over 10% has its "
-             "temperature rescaled."},
     {.key = "composition.mass_fractions",
      .type = ITR_TEXT,
      .fallback = "solar",

@@ -14,12 +14,18 @@ enum {
     SMALLEST_BALL = 12, /* using many sizes evens out the shells of regular patterns */
     RIM_NEIGHBOURS = 28,
     DONORS = 12,
-    FEWEST_INNER = 20
+    FEWEST_INNER = 20,
+    REMOTE = 3 /* hops from neighbour to neighbour */
 };
 
 /* Random seeds give the logarithm of the factor a variance of 0.035. Jumps in their density add
  * to that, but only a small share of what they add if no law allows for them. */
 static const double UNIFORM_MISFIT = 0.05, JUMP_SHARE = 0.02;
+
+/* Balls measure volumes only among seeds that are spread in all directions, and near some that
+ * lie away from the rim. Where no one law holds, each seed at the rim is measured on its own, and
+ * too low, so those must not be nearly all. The bounds are shares of the mass. */
+static const double FLATNESS = 0.1, MOST_FLAT = 0.03, MOST_REMOTE = 0.25, LEAST_INNER = 0.25;
 
 typedef struct {
     int by_volume;  /* a */
@@ -35,7 +41,8 @@ typedef struct {
     uint32_t neighbour[NEIGHBOURS];
     double balls, held; /* their volume, and the weight in them, summed over their sizes */
     double factor;
-    bool on_rim, inner;
+    bool on_rim, inner, is_flat;
+    int hops; /* to an inner seed, up to REMOTE */
 } probe;
 
 struct itr_spacing {
@@ -128,6 +135,24 @@ static bool is_on_rim(const double (*offset)[3])
     return true;
 }
 
+/* Whether the nearest neighbours lie along a line or in a sheet, as on rays or thin shells. The
+ * geometric mean of their spreads along the principal axes is then far below the arithmetic one. */
+static bool is_flat(const double (*offset)[3], int axes)
+{
+    double m[3][3] = {{0}};
+    for (int n = 0; n < SMALLEST_BALL; n++)
+        for (int i = 0; i < 3; i++)
+            for (int j = 0; j < 3; j++)
+                m[i][j] += offset[n][i] * offset[n][j];
+    const double mean = (m[0][0] + m[1][1] + m[2][2]) / axes;
+    for (int axis = axes; axis < 3; axis++)
+        m[axis][axis] = mean;
+    const double determinant = m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[1][2]) -
+                               m[0][1] * (m[0][1] * m[2][2] - m[1][2] * m[0][2]) +
+                               m[0][2] * (m[0][1] * m[1][2] - m[1][1] * m[0][2]);
+    return determinant <= FLATNESS * mean * mean * mean;
+}
+
 static void survey(itr_spacing *self, const itr_point *centre)
 {
     static const double unit_ball[] = {0, 2, M_PI, 4 * M_PI / 3};
@@ -144,6 +169,7 @@ static void survey(itr_spacing *self, const itr_point *centre)
         each->balls += n + 1 >= SMALLEST_BALL ? unit_ball[sample->axes] * power : 0;
     }
     each->on_rim = is_on_rim(offset);
+    each->is_flat = is_flat(offset, sample->axes);
 }
 
 static void mark_inner(itr_spacing *self)
@@ -154,9 +180,31 @@ static void mark_inner(itr_spacing *self)
         for (int n = 0; n < RIM_NEIGHBOURS; n++)
             each->inner &= !self->probes[each->neighbour[n]].on_rim;
         self->inner_count += each->inner;
+        each->hops = each->inner ? 0 : REMOTE;
     }
-    for (size_t i = 0; self->inner_count < FEWEST_INNER && i < self->sample->count; i++)
-        self->probes[i].inner = true;
+    for (int hops = 1; hops < REMOTE; hops++)
+        for (size_t i = 0; i < self->sample->count; i++) {
+            probe *each = &self->probes[i];
+            for (int n = 0; n < NEIGHBOURS && each->hops == REMOTE; n++)
+                if (self->probes[each->neighbour[n]].hops < hops)
+                    each->hops = hops;
+        }
+}
+
+/* A seed's mass goes roughly as its density times its balls. */
+static bool is_measurable(const itr_spacing *self)
+{
+    double all = 0, flat = 0, remote = 0, inner = 0;
+    for (size_t i = 0; i < self->sample->count; i++) {
+        const probe *each = &self->probes[i];
+        const double mass = each->balls * MAX(self->sample->seeds[i].density, self->least_density);
+        all += mass;
+        flat += each->is_flat ? mass : 0;
+        remote += each->hops == REMOTE ? mass : 0;
+        inner += each->inner ? mass : 0;
+    }
+    return flat <= MOST_FLAT * all && remote <= MOST_REMOTE * all &&
+           (self->uniform || inner >= LEAST_INNER * all);
 }
 
 /* Set the factors under a law, and give the variance of their logarithms that the rim does not
@@ -194,7 +242,7 @@ static double try_law(itr_spacing *self, law rule)
 static bool choose_law(itr_spacing *self)
 {
     double lawless = try_law(self, (law){0, 0});
-    self->mean_cell = self->inner_count >= FEWEST_INNER ? self->factor * self->to_cell : NAN;
+    self->mean_cell = self->factor * self->to_cell;
     double least = INFINITY;
     law best = LAWS[0];
     for (size_t l = 0; l < G_N_ELEMENTS(LAWS) && !self->uniform; l++) {
@@ -269,7 +317,7 @@ itr_spacing *itr_spacing_measure(const itr_seeding *sample)
     for (size_t p = 0; p < sample->count; p++)
         survey(self, &self->points[p]);
     mark_inner(self);
-    if (!choose_law(self))
+    if (self->inner_count < FEWEST_INNER || !choose_law(self) || !is_measurable(self))
         return NULL;
     if (!self->uniform)
         find_local_factors(self);
@@ -311,8 +359,6 @@ double itr_spacing_volume(const itr_spacing *spacing, const itr_seed *seed)
 
 const char *itr_spacing_describe(const itr_spacing *spacing)
 {
-    if (spacing->inner_count < FEWEST_INNER)
-        return "too sparsely to find their edge, so the masses may be twice too large";
     if (!spacing->uniform)
         return "unevenly";
     return spacing->chosen.by_mass ? "in proportion to the density" : "evenly";

@@ -10,9 +10,10 @@ struct itr_tracer_setup {
     itr_team team;
     int threads;
     bool founded, rescales;
-    const char *seeding;     /* NULL unless this run has found volumes */
-    int64_t clipped;         /* this rank's tracers that had a mass fraction below zero */
-    bool owned[ITR_BUCKETS]; /* now or before; the table has only their rows */
+    bool composition_is_unused; /* since the reducers have their own */
+    const char *seeding;        /* NULL unless this run has found volumes */
+    int64_t clipped;            /* this rank's tracers that had a mass fraction below zero */
+    bool owned[ITR_BUCKETS];    /* now or before; the table has only their rows */
 };
 
 #endif

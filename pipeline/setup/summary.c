@@ -5,7 +5,6 @@
 #include "pipeline/setup/stage.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { TRACERS, IN_TABLE, CLIPPED, MASSLESS, UNWEIGHED, RESCALED, COUNTS };
 
@@ -75,15 +74,7 @@ static void describe_regions(const itr_setup_rules *rules, const census *all, it
     }
 }
 
-/* Whether burn.initial is the only composition that the run's reducers use. */
-static bool has_only_fuel(const itr_settings *settings)
-{
-    g_autofree char *reducers = g_ascii_strdown(itr_settings_text(settings, "run.reducers"), -1);
-    return *itr_settings_text(settings, "burn.initial") && strstr(reducers, "burn") &&
-           !strstr(reducers, "ionization");
-}
-
-static void describe_composition(const itr_setup_rules *rules, const census *all,
+static void describe_composition(const itr_setup_rules *rules, const census *all, bool is_unused,
                                  itr_report *report)
 {
     double listed = all->count[IN_TABLE], clipped = all->count[CLIPPED];
@@ -95,7 +86,10 @@ static void describe_composition(const itr_setup_rules *rules, const census *all
                        : rules->table->has_mass ? "compositions and masses"
                                                 : "compositions",
                        listed);
-        if (listed < (double)rules->table->rows)
+        if (rules->table->unread)
+            itr_report_say(report, ITR_READ, "Left unread in that table: %s.",
+                           rules->table->unread);
+        if (listed < (double)rules->table->rows && rules->sampled_share == 1)
             itr_report_say(report, ITR_WARNING, "%.0f tags of %s are absent from the run.",
                            (double)rules->table->rows - listed, rules->table_path);
     }
@@ -103,11 +97,8 @@ static void describe_composition(const itr_setup_rules *rules, const census *all
     if (clipped > 0)
         itr_report_say(report, ITR_REPAIRED,
                        "%.0f tracers had mass fractions below zero, which count as zero.", clipped);
-    if (has_only_fuel(rules->settings)) {
-        itr_report_say(report, ITR_ASSUMED, "The composition starts as burn.initial, %s.",
-                       itr_settings_text(rules->settings, "burn.initial"));
+    if (is_unused)
         return;
-    }
     bool all_listed = from_table && listed == all->count[TRACERS];
     if ((all_listed || rules->input.mass_fractions) &&
         !itr_settings_is(rules->settings, "composition.mass_fractions", "solar"))
@@ -135,12 +126,19 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const census *al
     static const char *const sources[] = {"none", "given", "volume", "equal"};
     const itr_setup_rules *rules = &tracer_setup->rules;
     itr_report_text(report, "mass.source", sources[rules->mass_source]);
+    if (rules->mass_source == ITR_NO_MASS && rules->lacks_geometry &&
+        itr_settings_is(rules->settings, "mass.source", "auto"))
+        itr_report_say(report, ITR_WARNING,
+                       "The tracers have no masses, as the input is one-dimensional and states no "
+                       "geometry. Give that, as in --set input.geometry=spherical.");
     if (rules->mass_source == ITR_NO_MASS)
         return;
     if (all->count[UNWEIGHED] > 0) {
-        itr_report_say(report, ITR_WARNING,
-                       "The first positions are too few or too flat to give volumes, so masses are "
-                       "NaN. Give mass.total to share one out.");
+        itr_report_say(
+            report, ITR_WARNING,
+            "The first positions are too few, or lie along lines or in sheets, so they give no "
+            "volumes and the masses are NaN. Give masses in the input, or mass.total to share one "
+            "out equally.");
         return;
     }
     double total = itr_sum_value(all->mass);
@@ -158,6 +156,8 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const census *al
         stated |= rules->regions[r].mass > 0;
     if (stated && rules->mass_source != ITR_EQUAL_MASS)
         g_string_append(how, ", and scaled to the stated totals");
+    if (rules->sampled_share < 1)
+        g_string_append(how, ", with each tracer standing for those that input.sample leaves out");
     itr_report_number(report, "mass.total", total);
     itr_report_say(report, ITR_ASSUMED, "Masses are %s. They sum to %.4g g, or %.4g Msun.",
                    how->str, total, total / ITR_SOLAR_MASS_G);
@@ -207,7 +207,7 @@ void itr_tracer_setup_summarize(const itr_tracer_setup *tracer_setup, const itr_
     census all = {.scale = {-INFINITY, -INFINITY}, .members = members, .mass = mass};
     take_census(tracer_setup, block, &all);
     describe_regions(rules, &all, report);
-    describe_composition(rules, &all, report);
+    describe_composition(rules, &all, tracer_setup->composition_is_unused, report);
     describe_mass(tracer_setup, &all, report);
     describe_rescaling(rules, &all, report);
 }

@@ -1,3 +1,4 @@
+#include "io/plausible.h"
 #include "pipeline/setup/birth.h"
 #include "pipeline/setup/masses.h"
 #include "pipeline/setup/stage.h"
@@ -31,6 +32,46 @@ void itr_tracer_setup_free(itr_tracer_setup *tracer_setup)
     if (tracer_setup)
         itr_setup_rules_clear(&tracer_setup->rules);
     g_free(tracer_setup);
+}
+
+/* Collective. */
+static itr_status check_table_masses(const itr_tracer_setup *tracer_setup, itr_error *err)
+{
+    const itr_setup_rules *rules = &tracer_setup->rules;
+    if (!rules->table || !rules->table->mass_is_bare || rules->mass_source != ITR_GIVEN_MASS)
+        return ITR_OK;
+    double most = itr_tag_table_largest_mass(rules->table);
+    itr_team_reduce(tracer_setup->team, &most, 1, MPI_DOUBLE, MPI_MAX);
+    if (itr_masses_are_implausible(rules->settings, most))
+        return itr_fail(err,
+                        "%s: the mass has no stated unit, and is never above %.3g g, which cannot "
+                        "be right; name the column mass_Msun, or mass_g if that is truly meant",
+                        rules->table_path, most);
+    return ITR_OK;
+}
+
+itr_status itr_tracer_setup_suit(itr_tracer_setup *tracer_setup, const itr_reducer_set *reducer_set,
+                                 itr_input *input, itr_error *err)
+{
+    bool has_own = false, uses = false, needs_thin_gas = false;
+    const itr_reducer_shape *shape;
+    const char *name;
+    for (int r = 0; (shape = itr_reducer_set_shape(reducer_set, r, &name)); r++) {
+        has_own |= shape->composition == ITR_HAS_OWN_COMPOSITION;
+        uses |= shape->composition == ITR_USES_COMPOSITION;
+        needs_thin_gas |= shape->needs_thin_gas;
+    }
+    tracer_setup->composition_is_unused = has_own && !uses;
+    itr_setup_rules *rules = &tracer_setup->rules;
+    if (has_own && itr_settings_is(rules->settings, "input.mu", "auto")) {
+        rules->mu = 0;
+        rules->common_scale = 1;
+    }
+    if (needs_thin_gas)
+        ITR_TRY(check_table_masses(tracer_setup, err));
+    return input ? itr_input_check_values(input,
+                                          needs_thin_gas ? ITR_FOR_THIN_GAS : ITR_FOR_ANY_GAS, err)
+                 : ITR_OK;
 }
 
 void itr_tracer_setup_reset(itr_tracer_setup *tracer_setup)

@@ -1,11 +1,12 @@
 /** What each tracer is made of: its region, composition and mass, and the correction of its
  *  temperature. This stage lies between the scatter and the reducers. All that it knows of a tracer
  *  is in the birth fields of the scatter's block, so saving or moving those is enough. */
-#ifndef ITR_PIPELINE_MATTER_H
-#define ITR_PIPELINE_MATTER_H
+#ifndef ITR_PIPELINE_SETUP_TRACER_SETUP_H
+#define ITR_PIPELINE_SETUP_TRACER_SETUP_H
 
 #include "core/team.h"
-#include "io/geometry.h"
+#include "io/input.h"
+#include "pipeline/reduce/reducer_set.h"
 
 #include <iontrace/reducer.h>
 
@@ -19,6 +20,11 @@ extern const itr_setting itr_tracer_setup_settings[];
 itr_status itr_tracer_setup_create(itr_reducer_setup *setup, const itr_geometry *geometry,
                                    itr_team team, itr_tracer_setup **out, itr_error *err);
 void itr_tracer_setup_free(itr_tracer_setup *tracer_setup);
+
+/** Collective; ranks agree on the outcome. Adapt to what the reducers say of themselves, and refuse
+ *  numbers that they cannot have been meant to get. `input` is NULL unless it can be read again. */
+itr_status itr_tracer_setup_suit(itr_tracer_setup *tracer_setup, const itr_reducer_set *reducer_set,
+                                 itr_input *input, itr_error *err);
 
 /** Call it when the scatter starts over. */
 void itr_tracer_setup_reset(itr_tracer_setup *tracer_setup);

@@ -19,13 +19,14 @@ typedef struct {
     int axes, threads;
     itr_seed *seeds;
     size_t count;
-    int64_t total; /* of all ranks */
+    int64_t total; /* of all ranks; set by itr_volumes_find */
+    double share;  /* of the input's tracers that the run has; their volumes fill the whole */
 } itr_seeding;
 
 /** Collective: set the volumes of this rank's seeds, in cm^3, whatever the number of ranks. A
  *  length that the run lacks counts as 1 cm. Returns how they were seeded, in words, or NULL if
- *  they span no volume. */
-const char *itr_volumes_find(const itr_seeding *mine, itr_team team, double *volumes);
+ *  no volumes can be told from where they lie. */
+const char *itr_volumes_find(itr_seeding mine, itr_team team, double *volumes);
 
 /** The volume of a cell in these coordinates, divided by the product of its sides. */
 double itr_cell_weight(const itr_seeding *seeding, const double *lower, const double *upper);

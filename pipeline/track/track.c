@@ -8,6 +8,7 @@
 #include "core/order.h"
 #include "core/region.h"
 #include "io/result_writer.h"
+#include "reducers/burn/fuel.h"
 #include "reducers/table.h"
 
 #include <inttypes.h>
@@ -53,7 +54,10 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
     self->first_solved = tracks->dataset_count;
     for (int d = 0; d < solved.dataset_count; d++)
         declare(tracks, solved.datasets[d]);
-    *shape = (itr_reducer_shape){.lowest_temperature = solved.lowest_temperature};
+    /* Temperatures are to be those of the run that is tracked, which may also have burnt. */
+    *shape = (itr_reducer_shape){.lowest_temperature = solved.lowest_temperature,
+                                 .composition = itr_fuel_composition_use(setup->settings),
+                                 .needs_thin_gas = true};
     *out = g_steal_pointer(&self);
     return ITR_OK;
 }

@@ -55,6 +55,12 @@ static void take_natural(double *element, double *isotope)
     }
 }
 
+itr_composition_use itr_fuel_composition_use(const itr_settings *settings)
+{
+    return *itr_settings_text(settings, "burn.initial") ? ITR_HAS_OWN_COMPOSITION
+                                                        : ITR_USES_COMPOSITION;
+}
+
 itr_status itr_fuel_choose(const itr_reducer_setup *setup, itr_fuel *fuel, itr_error *err)
 {
     *fuel = (itr_fuel){.setting = "burn.initial"};

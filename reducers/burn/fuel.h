@@ -19,4 +19,6 @@ itr_status itr_fuel_choose(const itr_reducer_setup *setup, itr_fuel *fuel, itr_e
 void itr_fuel_load(const itr_fuel *fuel, const itr_block *block, size_t tracer,
                    itr_burn_state *state);
 
+itr_composition_use itr_fuel_composition_use(const itr_settings *settings);
+
 #endif

@@ -41,6 +41,7 @@ typedef struct {
     itr_burn_problem problem;
     itr_burn_rates *rates;
     itr_fuel fuel;
+    char fuel_text[256]; /* as its setting has it */
     bool by_cvode, screened;
     itr_dataset datasets[MOST_DATASETS];
     char names[MOST_DATASETS][sizeof "isotopes/ni56"];
@@ -83,6 +84,8 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
                       .by_cvode = itr_settings_is(setup->settings, "nei.solver", "cvode"),
                       .rates = rates,
                       .screened = screened};
+    g_strlcpy(self->fuel_text, fuel.setting ? itr_settings_text(setup->settings, fuel.setting) : "",
+              sizeof self->fuel_text);
     size_t inert_pairs = (size_t)(__builtin_popcount(fuel.inert) + 1) / 2;
     self->problem = (itr_burn_problem){
         .rates = self->rates,
@@ -97,7 +100,8 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
                                  .dataset_count = declare_datasets(self),
                                  .attributes = &source,
                                  .attribute_count = 1,
-                                 .tally_count = TALLIES};
+                                 .tally_count = TALLIES,
+                                 .composition = itr_fuel_composition_use(setup->settings)};
     return ITR_OK;
 }
 
@@ -185,10 +189,11 @@ static void summarize(void *bytes, const itr_tally *tallies, itr_report *report)
 {
     const burning *self = bytes;
     const char *solver = self->by_cvode ? "cvode" : "fast";
+    const char *setting = self->fuel.setting;
     itr_report_say(report, ITR_ASSUMED,
-                   "Burning starts from %s, with %sscreened rates from " SOURCE ".",
-                   self->fuel.setting ? self->fuel.setting : "each tracer's composition",
-                   self->screened ? "" : "un");
+                   "Burning starts from %s%s%s, with %sscreened rates from " SOURCE ".",
+                   setting ? setting : "each tracer's composition", setting ? ", " : "",
+                   setting ? self->fuel_text : "", self->screened ? "" : "un");
     itr_report_say(report, ITR_SOLVED,
                    "The alpha chain, to %g with the %s solver, in the %.0f of %.0f tracers that "
                    "were above %g K.",

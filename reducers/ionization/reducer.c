@@ -112,6 +112,7 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
         .attributes = &self->rates_source,
         .attribute_count = 1,
         .tally_count = ITR_IONIZATION_TALLIES,
+        .needs_thin_gas = true,
         .lowest_temperature = pow(10, itr_rates_grid(self->rates).first_log_t)};
     *out = self;
     return ITR_OK;

@@ -14,11 +14,6 @@ enum {
     YOUNG,
     GPU_SAMPLES,
     CPU_SAMPLES,
-    PEAK,
-    COLD,
-    FROZEN,
-    ELECTRONS,
-    AGE,
     SHOCK_AGE,
     RESCUED
 };
@@ -34,11 +29,6 @@ static const double UNRESOLVED_SHARE = 0.05;
 
 /* The summary suggests `coulomb` if this share of the shocked tracers is too young. */
 static const double YOUNG_SHARE = 0.1;
-
-/* Runs beyond these bounds are more likely in other units than meant. They are in K, 1/cm^3 and
- * s/cm^3. A remnant's ages are 1e8 to 1e13, and a year taken for a second divides them by 3e7. */
-static const double BACKGROUND = 2.7, COLD_PEAK = 1e3, SHOCKED_PEAK = 1e5, DENSEST = 1e15,
-                    LEAST_AGE = 1e6;
 
 /* Iron is the usual probe, and the heaviest element the slowest to ionize. */
 static int probe_of(const itr_solver_options *options)
@@ -76,11 +66,6 @@ void itr_ionization_tally(const itr_solver_options *options, const itr_ionizatio
 {
     itr_tally_add(&tallies[HOT_STARTS], tracer->started_hot);
     itr_tally_add(&tallies[SAMPLES_OUTSIDE], (double)tracer->samples_outside);
-    itr_tally_add(&tallies[PEAK], tracer->peak_electron_temperature);
-    itr_tally_add(&tallies[COLD], tracer->peak_electron_temperature < COLD_PEAK);
-    itr_tally_add(&tallies[FROZEN], tracer->peak_electron_temperature < BACKGROUND);
-    itr_tally_add(&tallies[ELECTRONS], tracer->electron_density);
-    itr_tally_add(&tallies[AGE], tracer->age);
     itr_tally_add(&tallies[RESCUED], tracer->rescued);
     if (!isnan(tracer->shock_time))
         itr_tally_add(&tallies[SHOCK_AGE], tracer->shock_age);
@@ -178,32 +163,6 @@ static void describe_limits(const itr_solver_options *options, const itr_tally *
                        pow(10, grid.first_log_t), pow(10, grid.last_log_t), outside);
 }
 
-static void doubt_units(const itr_tally *tallies, itr_report *report)
-{
-    double hottest = tallies[PEAK].most, oldest = tallies[AGE].most;
-    bool cold = hottest < SHOCKED_PEAK && tallies[COLD].sum > tallies[COLD].count / 2;
-    if (cold || tallies[FROZEN].sum > tallies[FROZEN].count / 20)
-        itr_report_say(
-            report, ITR_WARNING,
-            "%.0f of the %.0f tracers stay below %g K. If the temperatures are in keV, eV "
-            "or code units and not kelvin, this result is wrong; give their unit, as in "
-            "--set input.temperature_unit=keV.",
-            tallies[cold ? COLD : FROZEN].sum, tallies[COLD].count, cold ? COLD_PEAK : BACKGROUND);
-    if (tallies[ELECTRONS].least > DENSEST)
-        itr_report_say(report, ITR_WARNING,
-                       "Every tracer ends with over %.3g electrons per cm^3, and the rates are for "
-                       "thin gas. If the densities are in code units or count particles, give "
-                       "input.density_unit.",
-                       tallies[ELECTRONS].least);
-    if (oldest > 0 && oldest < LEAST_AGE)
-        itr_report_say(
-            report, ITR_WARNING,
-            "The largest ionization age is %.3g s/cm^3, too little for ions to change. If "
-            "times or densities are in code units, give theirs, as in --set "
-            "input.time_unit=yr.",
-            oldest);
-}
-
 static void judge_cadence(const itr_solver_options *options, const itr_tally *tallies,
                           itr_report *report)
 {
@@ -232,7 +191,6 @@ void itr_ionization_summarize(const itr_solver_options *options, const itr_setti
     describe_density(options, settings, report);
     describe_shocks(options, tallies, report);
     describe_limits(options, tallies, report);
-    doubt_units(tallies, report);
     judge_cadence(options, tallies, report);
 
     g_autofree char *symbols = itr_elements_join(options->elements, " ");

@@ -6,7 +6,7 @@
 #include <iontrace/reducer.h>
 #include <iontrace/solver.h>
 
-enum { ITR_IONIZATION_TALLIES = 14 };
+enum { ITR_IONIZATION_TALLIES = 9 };
 
 /** A tracer is unresolved if its mean charge may be this wrong. */
 #define ITR_UNRESOLVED_CHARGES 0.5
