@@ -9,10 +9,18 @@ static void report(const itr_spectrum *spectrum, const char *out)
 {
     for (guint n = 0; n < spectrum->notes->len; n++)
         itr_print_wrapped("", 0, 2, spectrum->notes->pdata[n]);
-    if (spectrum->photons > 0)
-        printf("In the band: %.6g photons/s, about %.3g erg/s\n", spectrum->photons, spectrum->erg);
-    else
+    const itr_observer *observer = &spectrum->observer;
+    const char *per = observer->distance > 0 ? "/s/cm^2" : "/s";
+    if (spectrum->photons == 0)
         puts("The band is empty: these components give no photons there");
+    else if (!spectrum->response)
+        printf("In the band: %.6g photons%s, about %.3g erg%s\n", spectrum->photons, per,
+               spectrum->erg, per);
+    else if (observer->exposure == 0)
+        printf("In the band: %.6g counts/s\n", spectrum->photons);
+    else
+        printf("In the band: %.6g counts/s, %.9g counts\n", spectrum->photons,
+               spectrum->photons * observer->exposure);
     printf("Wrote %s\n", out);
 }
 
@@ -22,20 +30,21 @@ itr_status itr_command_spectrum(int argc, char **argv, itr_error *err)
     gboolean force = FALSE;
     const GOptionEntry options[] = {
         ITR_TEXT_OPTION("out", &out, "FILE",
-                        "Write a plot (.png, .pdf), a table model for XSPEC (.fits, .mod) or text "
-                        "(.txt, .dat)."),
+                        "Write a plot (.png, .pdf), counts for XSPEC and Sherpa (.pha), a table "
+                        "model (.fits, .mod) or text (.txt, .dat)."),
         ITR_FORCE_OPTION(&force),
         {0}};
     g_auto(itr_option_texts) texts G_GNUC_UNUSED = options;
     const itr_usage usage = {
         .synopsis = "RESULT --out FILE [OPTION...]",
-        .summary = "Compute the X-ray spectrum of a result's ions: recombination continua, "
-                   "free-free and two-photon emission, and the lines of H- and He-like ions. It "
-                   "lacks iron's L-shell lines and fluorescence.",
+        .summary = "Compute the X-ray spectrum of a result's ions, as the gas emits it or as a "
+                   "telescope would record it.",
         .examples =
             "iontrace spectrum result --out spectrum.png\n"
-            "iontrace spectrum result --band 6.4:7.1 --elements Fe --project 60 --out fe.fits\n"
-            "iontrace spectrum result --component rrc --where \"di/Si > 0\" --out rrc.txt",
+            "iontrace spectrum result --band 6.2:7.1 --elements Fe --project 60 --out fe.fits\n"
+            "iontrace spectrum result --distance 3kpc --nh 5e21 --arf a.arf --rmf a.rmf --exposure "
+            "100ks --out x.pha\n"
+            "iontrace spectrum result --distance 3kpc --annulus 2arcmin,3arcmin --out rim.txt",
         .least_operands = 1,
         .most_operands = 1,
         .options = options};
@@ -46,7 +55,7 @@ itr_status itr_command_spectrum(int argc, char **argv, itr_error *err)
     itr_spectrum_request request;
     ITR_TRY(itr_spectrum_request_read(arguments.settings, "--", &request, err));
     ITR_TRY(itr_out_check(out, force, err));
-    ITR_TRY(itr_spectrum_check_path(out, err));
+    ITR_TRY(itr_spectrum_check_path(&request, out, err));
 
     g_autoptr(itr_result) result = NULL;
     g_auto(itr_spectrum) spectrum = {0};

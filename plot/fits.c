@@ -1,6 +1,7 @@
 /* The file is made in memory, so CFITSIO never sees a name to read its extended syntax into. */
 #include "plot/fits.h"
 
+#include "core/files.h"
 #include "plot/formats.h"
 
 #include <iontrace/version.h>
@@ -21,6 +22,14 @@ void itr_fits_put_text(fitsfile *file, const char *key, const char *text, const 
         return;
     g_autofree char *ascii = itr_fits_ascii(text);
     fits_write_key_longstr(file, key, ascii, comment, status);
+}
+
+void itr_fits_put_notes(fitsfile *file, const GPtrArray *notes, int *status)
+{
+    for (guint n = 0; notes && n < notes->len; n++) {
+        g_autofree char *ascii = itr_fits_ascii(notes->pdata[n]);
+        fits_write_comment(file, ascii, status);
+    }
 }
 
 static void put_number(fitsfile *file, const char *key, double value, const char *comment,
@@ -135,6 +144,14 @@ itr_status itr_fits_encode(itr_fits_filler fill, const void *subject, GByteArray
     char cause[FLEN_STATUS];
     fits_get_errstatus(status, cause);
     return status == 0 ? ITR_OK : itr_fail(err, "CFITSIO: %s", cause);
+}
+
+itr_status itr_fits_write(itr_fits_filler fill, const void *subject, const char *path,
+                          itr_error *err)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    ITR_TRY(itr_error_in(path, itr_fits_encode(fill, subject, bytes, err), err));
+    return itr_file_write(path, bytes->data, bytes->len, err);
 }
 
 static void put_image(fitsfile *file, const void *subject, int *status)

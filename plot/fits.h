@@ -12,6 +12,13 @@ typedef void (*itr_fits_filler)(fitsfile *file, const void *subject, int *status
 itr_status itr_fits_encode(itr_fits_filler fill, const void *subject, GByteArray *bytes,
                            itr_error *err);
 
+/** Write that file, replacing any old one. */
+itr_status itr_fits_write(itr_fits_filler fill, const void *subject, const char *path,
+                          itr_error *err);
+
+/** Write lines of text as comments. */
+void itr_fits_put_notes(fitsfile *file, const GPtrArray *notes, int *status);
+
 /** Text as a header can hold it. Free it with g_free. */
 char *itr_fits_ascii(const char *text);
 

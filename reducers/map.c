@@ -22,7 +22,7 @@ static const itr_setting settings[] = {
      .least = 1000,
      .most = 1e12,
      .help = "One rank draws, so of a larger run it takes a sample of at most so many."},
-    ITR_MAP_OPTIONS,
+#include "analysis/view/map_options.def"
     {0},
 };
 

@@ -1,8 +1,8 @@
 #include "analysis/emission/components.h"
 
-#include "core/text.h"
+#include "core/units.h"
 
-#include <math.h>
+#include <glib.h>
 
 #define LEAST_KEV 1e-6
 #define MOST_KEV 1e4
@@ -18,9 +18,9 @@ const char *const itr_component_meanings[ITR_COMPONENTS] = {
 
 itr_status itr_band_parse(const char *text, double band[2], itr_error *err)
 {
-    g_auto(GStrv) ends = g_regex_split_simple("[:,]|(?<=[0-9. ])-", text, G_REGEX_RAW, 0);
-    if (g_strv_length(ends) != 2 || !itr_parse_number(g_strstrip(ends[0]), &band[0]) ||
-        !itr_parse_number(g_strstrip(ends[1]), &band[1]) || isnan(band[0]) || isnan(band[1]))
+    g_auto(GStrv) ends = g_regex_split_simple("[:,]|(?<=[0-9. vV])-", text, G_REGEX_RAW, 0);
+    if (g_strv_length(ends) != 2 || itr_amount_parse(ends[0], "keV", &band[0], err) != ITR_OK ||
+        itr_amount_parse(ends[1], "keV", &band[1], err) != ITR_OK)
         return itr_misuse(err, "expected two energies in keV, as in 0.5-2, not \"%s\"", text);
     if (band[0] >= band[1])
         return itr_misuse(err, "the band is empty: %g keV is not below %g keV", band[0], band[1]);

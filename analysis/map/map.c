@@ -13,7 +13,7 @@ itr_status itr_map_make(const itr_result *result, const itr_map_request *request
     image->time = result->time;
     image->title = g_strdup(request->title);
     image->in_series = request->in_series;
-    image->distance = request->distance;
+    image->distance = itr_angular_distance(&request->observer);
     memcpy(image->sky, request->sky, sizeof image->sky);
     ITR_TRY(itr_map_tracers_read(result, request, &tracers, image, err));
     bool summed = tracers.projected || request->profile;

@@ -1,9 +1,9 @@
-/** Which tracers an observer takes in, and how they move along the line of sight. */
+/** How tracers move along the line of sight. */
 #ifndef ITR_ANALYSIS_SPECTRUM_MOTION_H
 #define ITR_ANALYSIS_SPECTRUM_MOTION_H
 
 #include "analysis/emission/plasma.h"
-#include "analysis/view/request.h"
+#include "analysis/spectrum/share.h"
 
 /** Speeds are toward the observer, over that of light. */
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     itr_motion *of; /* [emitter] */
     bool shells;
+    const itr_plasma *gas;
+    const itr_shares *shares;
     itr_motion most; /* the largest size of each */
     float least_thermal;
 } itr_motions;
@@ -30,13 +32,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_motions, itr_motions_clear)
  *  of the emitter's light that counts. The speed stays within `swing` of `shift`. */
 double itr_motion_speed(const itr_motions *motions, size_t emitter, double along);
 
-/** Flag the rows that meet the request's selection and lie in its region. The caller frees *chosen
- *  with g_free, even on failure. */
-itr_status itr_sight_choose(const itr_result *result, const itr_map_request *sight, bool **chosen,
-                            itr_error *err);
-
-/** Without a direction of projection, the gas is at rest. */
+/** Without a direction of projection, the gas is at rest. Borrows the gas and the shares. */
 itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,
-                            itr_motions *motions, itr_error *err);
+                            const itr_shares *shares, itr_motions *motions, itr_error *err);
 
 #endif

@@ -14,8 +14,18 @@ const itr_setting itr_spectrum_options[] = {
                      "inclination to z and an azimuth in degrees, as in 60 or 60,45. Without it, "
                      "lines have only their thermal widths."),
     ITR_TEXT_SETTING("spectrum.region", "", "LEFT,RIGHT,BOTTOM,TOP",
-                     "Take only the tracers in this part of a map, as in 0,2pc,1pc,5pc."),
-    ITR_COMMON_OPTIONS("spectrum"),
+                     "Take only the tracers in this part of a map, as in 0,2pc,1pc,5pc. In 1D and "
+                     "2D it is a part of the simulation's own line or plane."),
+    ITR_TEXT_SETTING("spectrum.circle", "", "[X,Y,]RADIUS",
+                     "Take only the light from this circle on the sky, in lengths or angles, as in "
+                     "1pc,0,0.5pc or 30arcsec."),
+    ITR_TEXT_SETTING("spectrum.annulus", "", "[X,Y,]INNER,OUTER", "The same for an annulus."),
+    ITR_TEXT_SETTING("spectrum.box", "", "[X,Y,]WIDTH,HEIGHT[,ANGLE]",
+                     "The same for a box, which is turned anticlockwise by so many degrees."),
+    ITR_PATH_SETTING("spectrum.observed",
+                     "A PHA file of the same telescope, to plot beside the model."),
+#define SECTION "spectrum"
+#include "analysis/view/common_options.def"
     {0},
 };
 
@@ -39,7 +49,8 @@ itr_status itr_spectrum_request_read(const itr_settings *options, const char *pr
 {
     const itr_option_reader from = {options, "spectrum", prefix};
     *request = (itr_spectrum_request){.bins = (int)itr_option_number(from, "bins"),
-                                      .log_bins = itr_option_flag(from, "log_bins")};
+                                      .log_bins = itr_option_flag(from, "log_bins"),
+                                      .observed = itr_option_text(from, "observed")};
     const char *band = itr_option_text(from, "band"), *elements = itr_option_text(from, "elements"),
                *components = itr_option_text(from, "component");
     ITR_TRY(itr_option_blame(from, "band", itr_band_parse(band, request->band, err), err));
@@ -48,5 +59,9 @@ itr_status itr_spectrum_request_read(const itr_settings *options, const char *pr
     if (g_ascii_strcasecmp(elements, "all") != 0)
         ITR_TRY(itr_option_blame(from, "elements",
                                  itr_elements_parse(elements, &request->elements, err), err));
-    return itr_sight_read(from, &request->sight, err);
+    ITR_TRY(itr_sight_read(from, &request->sight, err));
+    if (request->observed && !itr_observer_has_telescope(&request->sight.observer))
+        return itr_option_blame(from, "observed",
+                                itr_misuse(err, "needs the observation's ARF and RMF"), err);
+    return itr_aperture_read(from, &request->sight.observer, &request->aperture, err);
 }

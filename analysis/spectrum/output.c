@@ -1,22 +1,13 @@
-/* A spectrum as text or as a plot. */
+/* A spectrum in the format that a file's name asks for. */
 #include "analysis/spectrum/spectrum.h"
 #include "core/files.h"
 
-#include <math.h>
-
-/* A plot ends at the faintest part of the total, but spans no more than this. */
-#define MOST_DECADES 8
-
-enum { BLACK = 0x000000, PLOT_HEIGHT = 300 };
-
-static double centre_of(itr_bins bins, int b)
+char *itr_spectrum_units(const char *units)
 {
-    return (bins.edge[b] + bins.edge[b + 1]) / 2;
-}
-
-static double density_of(itr_bins bins, const double *photons, int b)
-{
-    return photons[b] / (bins.edge[b + 1] - bins.edge[b]);
+    GString *words = g_string_new(units);
+    g_string_replace(words, "photon", "photons", 1);
+    g_string_replace(words, "count", "counts", 1);
+    return g_string_free(words, FALSE);
 }
 
 static itr_status write_text(const itr_spectrum *spectrum, const char *path, itr_error *err)
@@ -24,62 +15,16 @@ static itr_status write_text(const itr_spectrum *spectrum, const char *path, itr
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint n = 0; n < spectrum->notes->len; n++)
         g_string_append_printf(text, "# %s\n", (const char *)spectrum->notes->pdata[n]);
-    g_string_append(text, "# Columns: bin centre (keV), photons/s/keV\n");
+    g_autofree char *units = itr_spectrum_units(spectrum->units);
+    g_string_append_printf(text, "# Columns: bin centre (keV), %s/keV\n", units);
+    const double *edge = spectrum->bins.edge;
     for (int b = 0; b < spectrum->bins.count; b++) {
         char row[64];
-        int length = snprintf(row, sizeof row, "%.12g %.8e\n", centre_of(spectrum->bins, b),
-                              density_of(spectrum->bins, spectrum->total, b));
+        int length = snprintf(row, sizeof row, "%.12g %.8e\n", (edge[b] + edge[b + 1]) / 2,
+                              spectrum->total[b] / (edge[b + 1] - edge[b]));
         g_string_append_len(text, row, length);
     }
     return itr_file_write(path, text->str, text->len, err);
-}
-
-static void add_curve(itr_chart *chart, itr_bins bins, const double *photons, double floor,
-                      const char *name, itr_colour colour)
-{
-    size_t count = 2 * (size_t)bins.count;
-    itr_curve curve = {g_new(double, count), g_new(double, count), count, colour, .thin = true};
-    for (size_t i = 0; i < count; i++) {
-        curve.x[i] = bins.edge[(i + 1) / 2];
-        curve.y[i] = log10(density_of(bins, photons, (int)(i / 2)));
-    }
-    /* A curve runs down to the floor, and not along it. */
-    bool before = false;
-    for (size_t i = 0; i < count; i++) {
-        bool above = curve.y[i] > floor, after = i + 1 < count && curve.y[i + 1] > floor;
-        curve.y[i] = above ? curve.y[i] : before || after ? floor : NAN;
-        before = above;
-    }
-    itr_chart_add_curve(chart, curve);
-    itr_chart_add_key(chart, name, colour);
-}
-
-itr_chart *itr_spectrum_chart(const itr_spectrum *spectrum)
-{
-    itr_bins bins = spectrum->bins;
-    double least = INFINITY, most = 0;
-    for (int b = 0; b < bins.count; b++) {
-        least = fmin(least, density_of(bins, spectrum->total, b));
-        most = fmax(most, density_of(bins, spectrum->total, b));
-    }
-    double floor = fmax(log10(least) - 1, log10(most) - MOST_DECADES);
-    itr_chart *chart = itr_chart_create(spectrum->title, "photon energy (keV)");
-    itr_chart_shape(chart, PLOT_HEIGHT, itr_band_is_wide(bins.edge[0], bins.edge[bins.count]));
-    itr_chart_add_panel(chart, "log10 photons/s/keV", spectrum->lacks);
-    /* Lines get no curve of their own beside continua, which it would hide. */
-    int continua = 0;
-    for (int c = 0; c < ITR_LINES; c++)
-        if (spectrum->part[c]) {
-            add_curve(chart, bins, spectrum->part[c], floor, itr_component_names[c],
-                      itr_curve_colour(c));
-            continua++;
-        }
-    if (spectrum->part[ITR_LINES])
-        add_curve(chart, bins, spectrum->total, floor, continua ? "total, with lines" : "lines",
-                  BLACK);
-    else if (continua > 1)
-        add_curve(chart, bins, spectrum->total, floor, "total", BLACK);
-    return chart;
 }
 
 static itr_status write_plot(const itr_spectrum *spectrum, const char *path, itr_error *err)
@@ -88,6 +33,12 @@ static itr_status write_plot(const itr_spectrum *spectrum, const char *path, itr
         return itr_fail(err, "%s: nothing to plot: the band is empty of photons", path);
     g_autoptr(itr_chart) chart = itr_spectrum_chart(spectrum);
     return itr_chart_write(chart, path, err);
+}
+
+static itr_status write_pha(const itr_spectrum *spectrum, const char *path, itr_error *err)
+{
+    return itr_pha_write(spectrum->counts, &spectrum->observer, spectrum->response, spectrum->notes,
+                         path, err);
 }
 
 typedef itr_status (*writer)(const itr_spectrum *spectrum, const char *path, itr_error *err);
@@ -101,6 +52,8 @@ static writer writer_of(const char *path)
                    {".pdf", write_plot},
                    {".fits", itr_table_model_write},
                    {".mod", itr_table_model_write},
+                   {".pha", write_pha},
+                   {".pi", write_pha},
                    {".txt", write_text},
                    {".dat", write_text}};
     for (size_t f = 0; f < G_N_ELEMENTS(formats); f++)
@@ -109,16 +62,33 @@ static writer writer_of(const char *path)
     return NULL;
 }
 
-itr_status itr_spectrum_check_path(const char *path, itr_error *err)
+static itr_status check_format(const itr_observer *observer, const char *path, itr_error *err)
 {
-    return writer_of(path)
-               ? ITR_OK
-               : itr_misuse(err, "%s: the name must end in .png, .pdf, .fits, .mod, .txt or .dat",
-                            path);
+    writer write = writer_of(path);
+    if (!write)
+        return itr_misuse(
+            err, "%s: the name must end in .png, .pdf, .pha, .pi, .fits, .mod, .txt or .dat", path);
+    if (write == write_pha && observer->exposure == 0)
+        return itr_misuse(err, "%s: a PHA file needs --distance, --arf, --rmf and --exposure",
+                          path);
+    if (write == itr_table_model_write &&
+        (itr_observer_has_telescope(observer) || observer->in_energy))
+        return itr_misuse(err, "%s: a table model holds photons, not %s", path,
+                          observer->in_energy ? "energy" : "counts; name a .pha file for those");
+    return ITR_OK;
+}
+
+itr_status itr_spectrum_check_path(const itr_spectrum_request *request, const char *path,
+                                   itr_error *err)
+{
+    ITR_TRY(check_format(&request->sight.observer, path, err));
+    if (request->observed && writer_of(path) != write_plot)
+        return itr_misuse(err, "%s: only a .png or .pdf plot shows an observed spectrum", path);
+    return ITR_OK;
 }
 
 itr_status itr_spectrum_write(const itr_spectrum *spectrum, const char *path, itr_error *err)
 {
-    ITR_TRY(itr_spectrum_check_path(path, err));
+    ITR_TRY(check_format(&spectrum->observer, path, err));
     return writer_of(path)(spectrum, path, err);
 }

@@ -13,12 +13,16 @@ void itr_spectrum_clear(itr_spectrum *spectrum)
     g_free(spectrum->total);
     for (int c = 0; c < ITR_COMPONENTS; c++)
         g_free(spectrum->part[c]);
+    itr_response_free(spectrum->response);
+    g_free(spectrum->channel);
+    g_free(spectrum->counts);
+    g_free(spectrum->observed.counts);
     g_free(spectrum->title);
     g_free(spectrum->lacks);
     g_clear_pointer(&spectrum->notes, g_ptr_array_unref);
 }
 
-static itr_status make_bins(const itr_spectrum_request *request, itr_bins *bins, itr_error *err)
+itr_status itr_spectrum_bins(const itr_spectrum_request *request, itr_bins *bins, itr_error *err)
 {
     double lower = request->band[0], upper = request->band[1];
     if (upper - lower < 1e-9 * upper * request->bins)
@@ -167,20 +171,17 @@ static void describe(const itr_plasma *gas, const itr_spectrum_request *request,
                                   gas->unsolved ? ", and only the solved elements" : "", NULL);
 }
 
-itr_status itr_spectrum_make(const itr_result *result, const itr_spectrum_request *request,
+itr_status itr_spectrum_emit(const itr_result *result, const itr_spectrum_request *request,
                              itr_spectrum *spectrum, itr_error *err)
 {
-    g_autofree bool *chosen = NULL;
+    g_auto(itr_shares) shares = {0};
     g_auto(itr_plasma) gas = {0};
     g_auto(itr_motions) motions = {0};
-    ITR_TRY(make_bins(request, &spectrum->bins, err));
-    ITR_TRY(itr_sight_choose(result, &request->sight, &chosen, err));
-    g_autofree float *counted = g_new(float, result->tracers + 1);
-    for (size_t row = 0; row < result->tracers; row++)
-        counted[row] = chosen[row];
-    ITR_TRY(itr_plasma_read(result, counted, request->elements, &gas, err));
+    ITR_TRY(itr_spectrum_bins(request, &spectrum->bins, err));
+    ITR_TRY(itr_shares_read(result, &request->sight, &request->aperture, &shares, err));
+    ITR_TRY(itr_plasma_read(result, shares.counted, request->elements, &gas, err));
     if (request->wanted[ITR_LINES])
-        ITR_TRY(itr_motions_read(&gas, &request->sight, &motions, err));
+        ITR_TRY(itr_motions_read(&gas, &request->sight, &shares, &motions, err));
     describe(&gas, request, spectrum);
 
     itr_passband bands[ITR_LINES] = {{0}};

@@ -1,6 +1,5 @@
 /* An additive table model, as OGIP memo 92-009 lays it out. */
 #include "analysis/spectrum/spectrum.h"
-#include "core/files.h"
 #include "plot/fits.h"
 
 #include <float.h>
@@ -30,11 +29,12 @@ static void put_primary(fitsfile *file, const itr_spectrum *spectrum, int *statu
     fits_write_key_log(file, "ADDMODEL", TRUE, "the model is additive", status);
     fits_write_key_fixdbl(file, "LOELIMIT", 0, 1, "the value below the band", status);
     fits_write_key_fixdbl(file, "HIELIMIT", 0, 1, "the value above the band", status);
-    fits_write_comment(file, "The flux is that at 1 kpc, so norm = (1 kpc / distance)^2", status);
-    for (guint n = 0; n < spectrum->notes->len; n++) {
-        g_autofree char *ascii = itr_fits_ascii(spectrum->notes->pdata[n]);
-        fits_write_comment(file, ascii, status);
-    }
+    fits_write_comment(file,
+                       spectrum->observer.distance > 0
+                           ? "The flux is that at the distance below if norm = 1"
+                           : "The flux is that at 1 kpc, so norm = (1 kpc / distance)^2",
+                       status);
+    itr_fits_put_notes(file, spectrum->notes, status);
 }
 
 static void put_parameters(fitsfile *file, int *status)
@@ -69,8 +69,9 @@ static void put_model(fitsfile *file, const void *subject, int *status)
 
     g_autofree char *form = g_strdup_printf("%dE", bins.count);
     g_autofree double *flux = g_new(double, bins.count);
+    double sphere_cm2 = spectrum->observer.distance > 0 ? 1 : 4 * G_PI * KPC_CM * KPC_CM;
     for (int b = 0; b < bins.count; b++)
-        flux[b] = spectrum->total[b] / (4 * G_PI * KPC_CM * KPC_CM);
+        flux[b] = spectrum->total[b] / sphere_cm2;
     fits_create_tbl(file, BINARY_TBL, ROWS, 2, (char *[]){"PARAMVAL", "INTPSPEC"},
                     (char *[]){"1E", form}, (char *[]){"", "ph/cm^2/s"}, "SPECTRA", status);
     put_class(file, "MODEL SPECTRA", status);
@@ -87,7 +88,5 @@ itr_status itr_table_model_write(const itr_spectrum *spectrum, const char *path,
         if (edge[b + 1] - edge[b] < 4 * FLT_EPSILON * edge[b])
             return itr_misuse(
                 err, "%s: the bins are too narrow for a table model's single precision", path);
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    ITR_TRY(itr_error_in(path, itr_fits_encode(put_model, spectrum, bytes, err), err));
-    return itr_file_write(path, bytes->data, bytes->len, err);
+    return itr_fits_write(put_model, spectrum, path, err);
 }

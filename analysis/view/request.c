@@ -1,5 +1,6 @@
 #include "analysis/view/request.h"
 
+#include "analysis/view/observer_options.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -12,18 +13,18 @@ const itr_setting itr_map_options[] = {
                      "Any dataset of the result, such as mean_charge/O; one of its columns, such "
                      "as ions/Fe/24; an amount, such as column/Fe/24, mass/Fe, em/Si, band/0.5-2 "
                      "(keV) or line/Si/Lya; or a ratio, such as column/O/8:column/O/7."),
-    ITR_MAP_OPTIONS,
+#include "analysis/view/map_options.def"
     {0},
 };
 
 /* Give how many finite numbers `text` lists, or 0 if it is no list of at most `most`. */
-static guint parse_numbers(const char *text, guint most, double *numbers)
+static guint parse_numbers(const char *text, guint most, bool (*parse)(const char *, double *),
+                           double *numbers)
 {
     g_auto(GStrv) words = g_strsplit_set(text, ",:", -1);
     guint count = g_strv_length(words);
     for (guint w = 0; w < count; w++)
-        if (count > most || !itr_parse_number(g_strstrip(words[w]), &numbers[w]) ||
-            !isfinite(numbers[w]))
+        if (count > most || !parse(g_strstrip(words[w]), &numbers[w]) || !isfinite(numbers[w]))
             return 0;
     return count;
 }
@@ -31,7 +32,8 @@ static guint parse_numbers(const char *text, guint most, double *numbers)
 static itr_status parse_range(const char *text, itr_map_request *request, itr_error *err)
 {
     double ends[2];
-    if (parse_numbers(text, 2, ends) != 2 || !isfinite(ends[1] - ends[0]) || ends[0] >= ends[1])
+    if (parse_numbers(text, 2, itr_parse_number, ends) != 2 || !isfinite(ends[1] - ends[0]) ||
+        ends[0] >= ends[1])
         return itr_misuse(err, "expected LOW,HIGH with LOW below HIGH, not \"%s\"", text);
     if (ends[1] - ends[0] < fmax(1e-9 * fabs(ends[1]), DBL_MIN))
         return itr_misuse(err, "%s is too narrow to draw", text);
@@ -50,7 +52,8 @@ static itr_status parse_direction(const char *text, itr_map_request *request, it
     double angles[] = {0, 270}; /* which keeps x pointing right */
     if (strlen(word) == 1 && strchr("xyz", *word))
         request->direction.axis = *word - 'x';
-    else if (parse_numbers(word, 2, angles) && angles[0] >= 0 && angles[0] <= 180)
+    else if (parse_numbers(word, 2, itr_degrees_parse, angles) && angles[0] >= 0 &&
+             angles[0] <= 180)
         request->direction = (itr_direction){ITR_OBLIQUE, angles[0], angles[1]};
     else
         return itr_misuse(err,
@@ -81,7 +84,7 @@ static itr_status parse_edge(const char *text, const itr_map_request *request, d
                              itr_error *err)
 {
     if (!request->over_mass)
-        return itr_length_parse(text, edge, err);
+        return itr_sky_length_parse(text, &request->observer, edge, err);
     if (!itr_measure_parse(text, "g", edge))
         return itr_misuse(err, "\"%s\" is not a mass; give a number and g, kg or Msun", text);
     *edge /= ITR_SOLAR_MASS_G;
@@ -113,18 +116,19 @@ static itr_status parse_centre(const char *text, itr_map_request *request, itr_e
     return ITR_OK;
 }
 
-static itr_status parse_distance(const char *text, itr_map_request *request, itr_error *err)
+static itr_status parse_psf(const char *text, itr_map_request *request, itr_error *err)
 {
-    ITR_TRY(itr_length_parse(text, &request->distance, err));
-    return request->distance > 0 ? ITR_OK : itr_misuse(err, "must be above zero, not %s", text);
+    ITR_TRY(itr_sky_length_parse(text, &request->observer, &request->psf, err));
+    request->psf /= ITR_FWHM_PER_SIGMA;
+    return request->psf >= 0 ? ITR_OK : itr_misuse(err, "must not be negative, as %s is", text);
 }
 
 static itr_status parse_sky(const char *text, itr_map_request *request, itr_error *err)
 {
-    if (request->distance == 0)
+    if (request->observer.distance == 0)
         return itr_misuse(err, "sky coordinates need a distance");
-    if (strchr(text, ':') || parse_numbers(text, 2, request->sky) != 2 || request->sky[0] < 0 ||
-        request->sky[0] > 360 || fabs(request->sky[1]) > 90)
+    if (strchr(text, ':') || parse_numbers(text, 2, itr_degrees_parse, request->sky) != 2 ||
+        request->sky[0] < 0 || request->sky[0] > 360 || fabs(request->sky[1]) > 90)
         return itr_misuse(err, "expected RA,DEC in degrees, as in 287.78,9.1, not \"%s\"", text);
     return ITR_OK;
 }
@@ -149,14 +153,15 @@ itr_status itr_sight_read(itr_option_reader from, itr_map_request *request, itr_
                                                                             : ITR_SCALE_AUTO,
                                  .low = NAN,
                                  .high = NAN};
+    ITR_TRY(itr_observer_read(from, &request->observer, err));
     /* Each may depend on those before it. */
     static const struct {
         const char *name;
         itr_status (*parse)(const char *text, itr_map_request *request, itr_error *err);
     } parsers[] = {
-        {"range", parse_range},       {"project", parse_direction}, {"slice", parse_slice},
-        {"over", parse_axis},         {"region", parse_region},     {"centre", parse_centre},
-        {"distance", parse_distance}, {"sky", parse_sky},
+        {"range", parse_range}, {"project", parse_direction}, {"slice", parse_slice},
+        {"over", parse_axis},   {"region", parse_region},     {"centre", parse_centre},
+        {"psf", parse_psf},     {"sky", parse_sky},
     };
     for (size_t p = 0; p < G_N_ELEMENTS(parsers); p++) {
         const char *name = parsers[p].name, *text = itr_option_text(from, name);

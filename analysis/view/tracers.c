@@ -247,3 +247,14 @@ itr_status itr_map_tracers_read(const itr_result *result, const itr_map_request 
         g_clear_pointer(&tracers->grey, g_free);
     return ITR_OK;
 }
+
+itr_status itr_vectors_read(const itr_result *result, const char *name, const char *purpose,
+                            itr_map_tracers *vectors, itr_error *err)
+{
+    vectors->axes = itr_result_axes(result, name);
+    if (vectors->axes == 0)
+        return itr_fail(err, "%s: has no %s of its tracers, which %s needs", result->path, name,
+                        purpose);
+    vectors->count = result->tracers;
+    return itr_result_read_vector(result, name, vectors->position, err);
+}

@@ -29,4 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_map_tracers, itr_map_tracers_clear)
 itr_status itr_map_tracers_read(const itr_result *result, const itr_map_request *request,
                                 itr_map_tracers *tracers, itr_image *image, itr_error *err);
 
+/** Read a vector of every row, such as "velocity", into the positions of `vectors`. A message says
+ *  what it is needed for. */
+itr_status itr_vectors_read(const itr_result *result, const char *name, const char *purpose,
+                            itr_map_tracers *vectors, itr_error *err);
+
 #endif

@@ -80,6 +80,24 @@ void itr_view_turn(const itr_view *view, itr_map_tracers *tracers)
     }
 }
 
+/* A view along y has x rightward and z upward, and so is seen from -y. */
+void itr_view_toward(const itr_view *view, double toward[3])
+{
+    for (int a = 0; a < 3; a++)
+        toward[a] = view->axis[2] == Y ? -view->basis[2][a] : view->basis[2][a];
+}
+
+void itr_view_velocity(const itr_view *view, const itr_map_tracers *places,
+                       const itr_map_tracers *velocities, size_t tracer, double velocity[3])
+{
+    double place[3] = {0}, components[3] = {0};
+    for (int a = 0; a < places->axes; a++)
+        place[a] = places->position[a][tracer];
+    for (int a = 0; a < velocities->axes; a++)
+        components[a] = velocities->position[a][tracer];
+    itr_vector_to_cartesian(&view->coordinates, place, components, velocity);
+}
+
 itr_extent itr_view_extent(const itr_view *view, const itr_map_tracers *tracers, const float *radii)
 {
     itr_extent box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};

@@ -26,6 +26,13 @@ itr_status itr_view_open(const itr_result *result, const itr_map_request *reques
  *  radius and z, which no direction changes. */
 void itr_view_turn(const itr_view *view, itr_map_tracers *tracers);
 
+/** The unit vector from the gas to the observer. */
+void itr_view_toward(const itr_view *view, double toward[3]);
+
+/** The Cartesian velocity of a tracer that has not been turned. */
+void itr_view_velocity(const itr_view *view, const itr_map_tracers *places,
+                       const itr_map_tracers *velocities, size_t tracer, double velocity[3]);
+
 /** What turned tracers fill, if each reaches `radii` further, which may be NULL. */
 itr_extent itr_view_extent(const itr_view *view, const itr_map_tracers *tracers,
                            const float *radii);
