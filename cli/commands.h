@@ -12,6 +12,7 @@ itr_status itr_command_info(int argc, char **argv, itr_error *err);
 itr_status itr_command_map(int argc, char **argv, itr_error *err);
 itr_status itr_command_distribution(int argc, char **argv, itr_error *err);
 itr_status itr_command_spectrum(int argc, char **argv, itr_error *err);
+itr_status itr_command_lines(int argc, char **argv, itr_error *err);
 itr_status itr_command_track(int argc, char **argv, itr_error *err);
 itr_status itr_command_export(int argc, char **argv, itr_error *err);
 itr_status itr_command_serve(int argc, char **argv, itr_error *err);

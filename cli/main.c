@@ -27,6 +27,7 @@ static const command commands[] = {
     {"map", "Draw a slice, projection or radial profile of a result.", itr_command_map},
     {"distribution", "Bin the emission measure by temperature and age.", itr_command_distribution},
     {"spectrum", "Compute a result's X-ray spectrum.", itr_command_spectrum},
+    {"lines", "Measure a line complex: luminosity, centroid, equivalent width.", itr_command_lines},
     {"track", "Plot or tabulate the full histories of chosen tracers.", itr_command_track},
     {"export", "Write a result for yt, pyXSIM or ParaView, or as CSV.", itr_command_export},
     {"serve", "Watch, compare and steer runs in a browser.", itr_command_serve},

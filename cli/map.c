@@ -19,13 +19,10 @@ static char *name_in_series(const char *out, const char *path)
 static itr_status draw_series(const char *directory, itr_map_request *request, const char *out,
                               gboolean force, itr_error *err)
 {
-    g_autoptr(GPtrArray) paths = itr_result_list(directory);
+    g_autoptr(GPtrArray) paths = NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    ITR_TRY(itr_frames_list(directory, &paths, err));
     guint found = paths->len;
-    if (found == 0 || g_str_has_suffix(paths->pdata[0], "final.h5"))
-        return itr_fail(err,
-                        "%s: is no directory with frames; \"iontrace run --every N\" writes them",
-                        directory);
     ITR_TRY(itr_map_unify(paths, request, err));
     for (guint p = 0; p < paths->len; p++) {
         g_ptr_array_add(names, name_in_series(out, paths->pdata[p]));

@@ -2,6 +2,7 @@
 
 #include "analysis/view/options.h"
 #include "cli/ranks.h"
+#include "io/result_reader.h"
 
 void itr_option_texts_free(itr_option_texts options)
 {
@@ -62,6 +63,16 @@ itr_status itr_start_with_table(const itr_usage *usage, const itr_setting *table
         ITR_TRY(
             itr_error_in(place, itr_option_set(arguments->settings, each->name, value, err), err));
     }
+    return ITR_OK;
+}
+
+itr_status itr_frames_list(const char *directory, GPtrArray **paths, itr_error *err)
+{
+    *paths = itr_result_list(directory);
+    if ((*paths)->len == 0 || g_str_has_suffix((*paths)->pdata[0], "final.h5"))
+        return itr_fail(err,
+                        "%s: is no directory with frames; \"iontrace run --every N\" writes them",
+                        directory);
     return ITR_OK;
 }
 

@@ -30,6 +30,10 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(itr_option_texts, itr_option_texts_free, NULL)
 itr_status itr_start_with_table(const itr_usage *usage, const itr_setting *table, int argc,
                                 char **argv, itr_arguments *arguments, itr_error *err);
 
+/** The frames and the final result that --frames stands for. The caller frees the list, even on
+ *  failure. */
+itr_status itr_frames_list(const char *directory, GPtrArray **paths, itr_error *err);
+
 /** Refuse an --out that is missing, or that exists without --force. */
 itr_status itr_out_check(const char *out, gboolean force, itr_error *err);
 

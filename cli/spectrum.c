@@ -42,7 +42,7 @@ itr_status itr_command_spectrum(int argc, char **argv, itr_error *err)
         .examples =
             "iontrace spectrum result --out spectrum.png\n"
             "iontrace spectrum result --band 6.2:7.1 --elements Fe --project 60 --out fe.fits\n"
-            "iontrace spectrum result --distance 3kpc --nh 5e21 --arf a.arf --rmf a.rmf --exposure "
+            "iontrace spectrum result --distance 3kpc --nh 5e21 --arf A --rmf R --exposure "
             "100ks --out x.pha\n"
             "iontrace spectrum result --distance 3kpc --annulus 2arcmin,3arcmin --out rim.txt",
         .least_operands = 1,

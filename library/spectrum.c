@@ -10,14 +10,13 @@ static void clear(void *spectrum)
 
 static itr_status write_file(const void *spectrum, const char *path, itr_error *err)
 {
-    ITR_TRY(itr_spectrum_check_path(path, err));
     return itr_spectrum_write(spectrum, path, err);
 }
 
 static void show_spectrum(itr_product *product)
 {
     const itr_spectrum *spectrum = product->made;
-    const char *units = "photons/s";
+    g_autofree char *units = itr_spectrum_units(spectrum->units);
     size_t bins = (size_t)spectrum->bins.count;
     itr_product_add_list(product, "data", spectrum->total, bins, units,
                          "All components, in each bin");
@@ -26,6 +25,10 @@ static void show_spectrum(itr_product *product)
         if (spectrum->part[c])
             itr_product_add_list(product, itr_component_names[c], spectrum->part[c], bins, units,
                                  itr_component_meanings[c]);
+    if (spectrum->observer.exposure > 0)
+        itr_product_add_list(product, "counts", spectrum->counts,
+                             (size_t)spectrum->response->channels, "count",
+                             "In each of the detector's channels, as in a PHA file");
     for (guint n = 0; n < spectrum->notes->len; n++)
         itr_product_note(product, spectrum->notes->pdata[n]);
 }

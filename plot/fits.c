@@ -24,12 +24,16 @@ void itr_fits_put_text(fitsfile *file, const char *key, const char *text, const 
     fits_write_key_longstr(file, key, ascii, comment, status);
 }
 
+static void put_comment(fitsfile *file, const char *text, int *status)
+{
+    g_autofree char *ascii = itr_fits_ascii(text);
+    fits_write_comment(file, ascii, status);
+}
+
 void itr_fits_put_notes(fitsfile *file, const GPtrArray *notes, int *status)
 {
-    for (guint n = 0; notes && n < notes->len; n++) {
-        g_autofree char *ascii = itr_fits_ascii(notes->pdata[n]);
-        fits_write_comment(file, ascii, status);
-    }
+    for (guint n = 0; notes && n < notes->len; n++)
+        put_comment(file, notes->pdata[n], status);
 }
 
 static void put_number(fitsfile *file, const char *key, double value, const char *comment,
@@ -119,9 +123,11 @@ static void put_description(fitsfile *file, const itr_image *image, int *status)
     }
     if (image->distance > 0)
         put_number(file, "DISTANCE", image->distance, "[cm]", status);
+    if (image->psf > 0)
+        put_number(file, "PSF_FWHM", image->psf, "[cm] of the Gaussian that blurs it", status);
     itr_fits_put_text(file, "CREATOR", "iontrace " ITR_VERSION, NULL, status);
     for (char **note = image->notes; note && *note; note++)
-        fits_write_comment(file, *note, status);
+        put_comment(file, *note, status);
 }
 
 itr_status itr_fits_encode(itr_fits_filler fill, const void *subject, GByteArray *bytes,

@@ -49,6 +49,7 @@ typedef struct {
     double inclination, azimuth; /* degrees, of an oblique normal */
     double slice_at;             /* cm */
     double distance;             /* cm; 0 for an image that is not on the sky */
+    double psf;                  /* cm: the FWHM of the Gaussian that blurs it, or 0 */
     double sky[2];               /* degrees: right ascension and declination of the axes' origin */
 } itr_image;
 

@@ -63,7 +63,8 @@ itr_status itr_distribution_make(const itr_result *result, const itr_distributio
                           request->over);
     g_auto(itr_quantity) amount = {0};
     g_autofree bool *counted = NULL;
-    ITR_TRY(itr_weight_read(result, request->amount ? request->amount : "em", &amount, err));
+    ITR_TRY(itr_weight_read(result, request->amount ? request->amount : "em", &(itr_observer){0},
+                            &amount, err));
     if (!amount.column_units)
         return itr_misuse(err, "%s: is no amount, such as em, em/Fe or mass", amount.name);
     ITR_TRY(itr_selection_read(result, request->where, &counted, err));

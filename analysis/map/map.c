@@ -6,6 +6,20 @@
 
 enum { SURVEY_PIXELS = 256 };
 
+/* Turn a map of count rates into the counts in each pixel. Other images stay as they are. */
+static void expose(const itr_observer *observer, itr_image *image)
+{
+    if (observer->exposure == 0 || image->axes != 2 ||
+        !g_str_equal(image->units, itr_observer_surface_units(observer)))
+        return;
+    double pixel_arcsec = itr_axis_step(image->axis[0]) / image->distance / ITR_ARCSEC;
+    for (size_t p = 0; p < itr_image_size(image); p++)
+        image->value[p] *= observer->exposure * pixel_arcsec * pixel_arcsec;
+    itr_observer_add_noise(observer, image->value, itr_image_size(image));
+    g_free(image->units);
+    image->units = g_strdup("count");
+}
+
 itr_status itr_map_make(const itr_result *result, const itr_map_request *request, itr_image *image,
                         itr_span *span, itr_error *err)
 {
@@ -16,10 +30,15 @@ itr_status itr_map_make(const itr_result *result, const itr_map_request *request
     image->distance = itr_angular_distance(&request->observer);
     memcpy(image->sky, request->sky, sizeof image->sky);
     ITR_TRY(itr_map_tracers_read(result, request, &tracers, image, err));
+    if (request->psf > 0 && !tracers.projected)
+        return itr_misuse(
+            err, "a PSF blurs what is seen along a line of sight, so it needs a projection");
+    image->psf = request->psf * ITR_FWHM_PER_SIGMA;
     bool summed = tracers.projected || request->profile;
     if (summed) {
         ITR_TRY((tracers.projected ? itr_map_project : itr_map_shells)(result, request, &tracers,
                                                                        image, err));
+        expose(&request->observer, image);
     } else {
         itr_span of_tracers =
             itr_span_of(tracers.value, tracers.grey, tracers.count, tracers.habit);
@@ -54,7 +73,8 @@ itr_status itr_map_draw(const char *path, const itr_map_request *request, const 
 itr_status itr_map_unify(GPtrArray *paths, itr_map_request *request, itr_error *err)
 {
     itr_map_request survey = *request;
-    survey.pixels = MIN(request->pixels, SURVEY_PIXELS);
+    if (request->observer.exposure == 0) /* as counts depend on the size of a pixel */
+        survey.pixels = MIN(request->pixels, SURVEY_PIXELS);
     g_auto(itr_image) last = {0};
     itr_span all;
     ITR_TRY(make_from(paths->pdata[paths->len - 1], &survey, &last, &all, err));

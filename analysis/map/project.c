@@ -1,5 +1,6 @@
 /* Maps and profiles whose pixels are sums over tracers. */
 #include "analysis/map/methods.h"
+#include "analysis/map/psf.h"
 #include "analysis/map/revolve.h"
 #include "analysis/view/view.h"
 
@@ -12,15 +13,29 @@ enum { EDGE_PIXELS = 4, PIXELS_PER_RING = 4, FEWEST_SHELLS = 8 };
 #define LEAST_COVER_OF_MEANS 0.15
 #define LEAST_COVER_OF_SUMS 0.02
 
+/* A PSF's wings are faint but true. Means end where those fall below this share of the peak. */
+#define LEAST_COVER_IN_WINGS 0.01
+#define PSF_MARGIN 3.5 /* sigmas */
+
+static double least_cover(const itr_sums *sums, double area, bool mean, const itr_image *image)
+{
+    if (image->axes == 1 || (image->psf > 0 && !mean))
+        return 0;
+    if (image->psf == 0)
+        return area * (mean ? LEAST_COVER_OF_MEANS : LEAST_COVER_OF_SUMS);
+    double peak = 0;
+    for (size_t p = 0; p < itr_image_size(image); p++)
+        peak = fmax(peak, sums[p][ITR_SUM_COVER]);
+    return LEAST_COVER_IN_WINGS * fmin(peak, area);
+}
+
 /* `area` is that which each sum was taken over, in cm^2. */
 static void resolve(const itr_sums *sums, double area, const itr_map_tracers *tracers,
                     itr_image *image)
 {
     image->value = g_new(double, itr_image_size(image));
     image->grey = tracers->grey && tracers->divisor ? g_new(bool, itr_image_size(image)) : NULL;
-    double least = image->axes == 1
-                       ? 0
-                       : area * (tracers->divisor ? LEAST_COVER_OF_MEANS : LEAST_COVER_OF_SUMS);
+    double least = least_cover(sums, area, tracers->divisor, image);
     for (size_t p = 0; p < itr_image_size(image); p++) {
         double value =
             sums[p][ITR_SUM_VALUE] / (tracers->divisor ? sums[p][ITR_SUM_DIVISOR] : area);
@@ -67,12 +82,23 @@ static void restore_total(const itr_map_tracers *tracers, double area, itr_image
         image->value[p] *= given / held;
 }
 
-static itr_sums *look(const itr_view *view, itr_deposit_grid grid, const itr_map_tracers *tracers,
-                      const itr_smoothing *smoothing)
+static itr_sums *spread(const itr_view *view, itr_deposit_grid grid, const itr_map_tracers *tracers,
+                        const itr_smoothing *smoothing)
 {
     return tracers->axes == 3
                ? itr_deposit_grid_spread(grid, tracers, smoothing->radii, smoothing->order)
                : itr_revolve(grid, tracers, smoothing, view->basis[1][ITR_Z]);
+}
+
+static itr_sums *look(const itr_view *view, itr_deposit_grid grid, const itr_map_tracers *tracers,
+                      const itr_smoothing *smoothing)
+{
+    double sigma = view->request->psf;
+    if (sigma == 0)
+        return spread(view, grid, tracers, smoothing);
+    itr_deposit_grid source = itr_psf_source(grid, sigma);
+    g_autofree itr_sums *sharp = spread(view, source, tracers, smoothing);
+    return itr_psf_blur(source, sharp, grid, sigma);
 }
 
 /* The mean over each ring of a map around the centre, blank pixels included. */
@@ -142,13 +168,19 @@ itr_status itr_map_project(const itr_result *result, const itr_map_request *requ
     image->projected = true;
     if (request->profile) {
         itr_view_describe(&view, image);
-        ITR_TRY(frame_profile(&view, "projected radius", farthest_of(tracers, 2, smoothing.radii),
+        ITR_TRY(frame_profile(&view, "projected radius",
+                              farthest_of(tracers, 2, smoothing.radii) + PSF_MARGIN * request->psf,
                               MAX(request->pixels / (2 * PIXELS_PER_RING), FEWEST_SHELLS), image,
                               err));
         average_rings(&view, tracers, &smoothing, image);
         return ITR_OK;
     }
-    itr_extent filled = itr_view_extent(&view, tracers, smoothing.radii), box = filled;
+    itr_extent filled = itr_view_extent(&view, tracers, smoothing.radii);
+    for (int a = 0; a < 2; a++) {
+        filled.lower[a] -= PSF_MARGIN * request->psf;
+        filled.upper[a] += PSF_MARGIN * request->psf;
+    }
+    itr_extent box = filled;
     widen(&box, request->pixels);
     ITR_TRY(itr_view_frame(&view, box, image, err));
     const itr_image_axis *axis = image->axis;

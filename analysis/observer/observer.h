@@ -8,13 +8,13 @@
 #define ITR_ARCSEC (G_PI / 648e3) /* radians */
 #define ITR_FWHM_PER_SIGMA 2.3548200450309493
 
-/** Borrows its text. One that is zeroed counts the photons that the gas emits. */
+/** One that is zeroed counts the photons that the gas emits. */
 typedef struct {
     double distance; /* cm, the luminosity distance; or 0 */
     double redshift;
     double column;         /* cm^-2, of absorbing hydrogen near the observer */
     bool in_energy;        /* sums erg, not photons */
-    const char *arf, *rmf; /* files, or NULL */
+    const char *arf, *rmf; /* files, as interned strings; or NULL */
     double resolution;     /* keV: the FWHM of a Gaussian that stands in for an RMF; or 0 */
     double exposure;       /* s, or 0 */
     bool noisy;

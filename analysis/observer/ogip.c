@@ -27,7 +27,7 @@ static itr_status refuse(const itr_ogip *table, const char *what, int status, it
 itr_status itr_ogip_open(const char *path, itr_ogip *table, itr_error *err)
 {
     *table = (itr_ogip){.path = path};
-    ITR_TRY(itr_file_admit(path, err));
+    ITR_TRY(itr_file_admit(path, -1, err));
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return itr_fail(err, "%s: no such file", path);
     int status = 0;

@@ -99,9 +99,13 @@ static void put_spectrum(fitsfile *file, const void *subject, int *status)
 static void put_matrix(fitsfile *file, const void *subject, int *status)
 {
     const itr_response *response = subject;
+    int widest = 1;
+    for (int b = 0; b < response->bins; b++)
+        widest = MAX(widest, g_array_index(response->groups, itr_response_group, b).count);
+    g_autofree char *form = g_strdup_printf("%dE", widest);
     fits_create_tbl(file, BINARY_TBL, response->bins, 6,
                     (char *[]){"ENERG_LO", "ENERG_HI", "N_GRP", "F_CHAN", "N_CHAN", "MATRIX"},
-                    (char *[]){"E", "E", "I", "J", "J", "PE"},
+                    (char *[]){"E", "E", "I", "J", "J", form},
                     (char *[]){"keV", "keV", "", "", "", ""}, "MATRIX", status);
     put_header(file, response, (const char *[]){"RESPONSE", "RSP_MATRIX", "REDIST", "1.3.0"}, 4,
                status);

@@ -170,4 +170,5 @@ void itr_quantity_clear(itr_quantity *quantity)
     g_free(quantity->label);
     g_free(quantity->column_label);
     g_free(quantity->value);
+    g_free(quantity->weight);
 }

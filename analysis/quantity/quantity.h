@@ -13,7 +13,7 @@ typedef struct {
 } itr_scale_habit;
 
 /** The quantities of analysis/emission/, for messages. */
-#define ITR_BRIGHTNESS_NAMES "band/LO-HI[/El], line/El/NAME"
+#define ITR_BRIGHTNESS_NAMES "band/LO-HI[/El], line/El/NAME, {lines,centroid,ew}/LO-HI[/El]"
 
 /** Each holds the processes of the one before it. */
 typedef enum { ITR_NO_LIGHT, ITR_LINE_LIGHT, ITR_BAND_LIGHT } itr_light_kind;
@@ -26,11 +26,15 @@ typedef struct {
      * units per cm^2, and the words for that. */
     const char *column_units;
     char *column_label;
+    double unit_area; /* cm^2, if column_units are per arcsec^2 on the sky; or else 0 */
     itr_scale_habit habit;
     bool differential; /* says nothing of gas that was never heated */
     int element;       /* whose ionization it describes, or 0 */
     itr_light_kind light;
     double *value; /* [tracer] */
+    /* Set if means have a weight of their own, as a line's centroid has the line's light. */
+    double *weight;
+    const char *weight_label; /* a literal */
 } itr_quantity;
 
 void itr_quantity_clear(itr_quantity *quantity);

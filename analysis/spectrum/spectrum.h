@@ -45,7 +45,7 @@ typedef struct {
     char *title;                          /* or NULL */
     GPtrArray *notes; /* lines of text: what it was made from, what it holds, and what it lacks */
     char *lacks;      /* the last of those in brief */
-    itr_observer observer; /* borrows from the request */
+    itr_observer observer;
 
     /* With a telescope, bins are the band's channels, `photons` are counts and `erg` is 0. Only the
      * total has any noise. Without one, these are zero. */

@@ -47,8 +47,8 @@ itr_status itr_observer_read(itr_option_reader from, itr_observer *observer, itr
     *observer = (itr_observer){.redshift = itr_option_number(from, "redshift"),
                                .column = itr_option_number(from, "nh"),
                                .in_energy = g_str_equal(itr_option_text(from, "units"), "energy"),
-                               .arf = itr_option_text(from, "arf"),
-                               .rmf = itr_option_text(from, "rmf"),
+                               .arf = g_intern_string(itr_option_text(from, "arf")),
+                               .rmf = g_intern_string(itr_option_text(from, "rmf")),
                                .noisy = itr_option_text(from, "seed"),
                                .seed = (guint32)itr_option_number(from, "seed")};
     ITR_TRY(read_positive(from, "distance", "cm", "3kpc", &observer->distance, err));

@@ -5,7 +5,6 @@
 #include "analysis/observer/observer.h"
 #include "analysis/view/options.h"
 
-/** The observer borrows from the settings. */
 itr_status itr_observer_read(itr_option_reader from, itr_observer *observer, itr_error *err);
 
 /** Parse a length, or an angle if the observer has a distance, into cm at the source. */

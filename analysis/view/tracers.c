@@ -70,10 +70,11 @@ static itr_status read_terms(const itr_result *result, const itr_map_request *re
                              itr_error *err)
 {
     g_auto(GStrv) names = g_strsplit(request->quantity, ":", 2);
-    ITR_TRY(itr_quantity_read(result, names[0] ? names[0] : "", &parts->top, err));
+    const itr_observer *observer = &request->observer;
+    ITR_TRY(itr_quantity_observe(result, names[0] ? names[0] : "", observer, &parts->top, err));
     bool amount = parts->top.column_units;
     if (names[0] && names[1]) {
-        ITR_TRY(itr_quantity_read(result, names[1], &parts->bottom, err));
+        ITR_TRY(itr_quantity_observe(result, names[1], observer, &parts->bottom, err));
         if (amount != (parts->bottom.column_units != NULL))
             return itr_misuse(err, "%s: a ratio takes two amounts, such as column/O/8, or none",
                               request->quantity);
@@ -92,12 +93,17 @@ static itr_status read_terms(const itr_result *result, const itr_map_request *re
                           "%s: takes no weight here; only projections and profiles of "
                           "quantities that are not amounts do",
                           request->quantity);
+    if (averaged && !request->weight && parts->top.weight) {
+        parts->weight.value = g_steal_pointer(&parts->top.weight);
+        parts->weight.label = g_strdup(parts->top.weight_label);
+        return ITR_OK;
+    }
     ITR_TRY(read_shares(result, parts, err));
     int side = parts->share[0] ? 0 : 1;
     g_autofree char *mass =
         g_strjoin("/", "mass", parts->share[side] ? symbol_of(parts, side) : NULL, NULL);
     const char *weight = request->weight ? request->weight : mass;
-    return averaged ? itr_weight_read(result, weight, &parts->weight, err) : ITR_OK;
+    return averaged ? itr_weight_read(result, weight, observer, &parts->weight, err) : ITR_OK;
 }
 
 static char *ratio_units(const char *top, const char *bottom)
@@ -105,6 +111,17 @@ static char *ratio_units(const char *top, const char *bottom)
     return strcmp(top, bottom) == 0 ? g_strdup("")
            : !*bottom               ? g_strdup(top)
                                     : g_strdup_printf("%s/(%s)", *top ? top : "1", bottom);
+}
+
+static void note_observer(const itr_observer *observer, itr_image *image)
+{
+    GPtrArray *notes = g_ptr_array_new();
+    for (char **note = image->notes; note && *note; note++)
+        g_ptr_array_add(notes, *note);
+    itr_observer_describe(observer, notes);
+    g_ptr_array_add(notes, NULL);
+    g_free((void *)image->notes);
+    image->notes = (char **)g_ptr_array_free(notes, FALSE);
 }
 
 static void label(const terms *parts, itr_image *image)
@@ -188,6 +205,13 @@ static standing admit(itr_map_tracers *tracers, const terms *parts, size_t t, st
     return stands;
 }
 
+/* Pixels are sums over their area in cm^2, which this turns into sums over arcsec^2. */
+static void put_on_sky(itr_quantity *amount, size_t tracers)
+{
+    for (size_t t = 0; amount->unit_area > 0 && t < tracers; t++)
+        amount->value[t] *= amount->unit_area;
+}
+
 static bool is_present(const itr_map_tracers *tracers, size_t t)
 {
     for (int a = 0; a < MIN(tracers->axes, 3); a++)
@@ -209,14 +233,18 @@ itr_status itr_map_tracers_read(const itr_result *result, const itr_map_request 
         ITR_TRY(itr_stored_read(result, "peak_electron_temperature", &peak, err));
     if (request->over_mass) {
         g_auto(itr_quantity) mass = {0};
-        ITR_TRY(itr_weight_read(result, "mass", &mass, err));
+        ITR_TRY(itr_weight_read(result, "mass", &request->observer, &mass, err));
         tracers->mass = g_steal_pointer(&mass.value);
     }
     label(&parts, image);
+    if (parts.top.light || parts.bottom.light || parts.weight.light)
+        note_observer(&request->observer, image);
 
     bool amount = parts.top.column_units, ratio = parts.bottom.value;
     for (size_t t = 0; amount && !ratio && t < result->tracers; t++)
         parts.top.value[t] *= (double)result->thinning;
+    put_on_sky(&parts.top, result->tracers);
+    put_on_sky(&parts.bottom, result->tracers);
     tracers->projected = request->project || amount;
     tracers->habit = ratio    ? (itr_scale_habit){.decades = 4}
                      : amount ? column_habit
