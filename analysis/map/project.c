@@ -70,16 +70,18 @@ static bool holds(itr_deposit_grid grid, itr_extent box)
            grid.bottom < box.lower[1] && grid.bottom + grid.rows * grid.cell > box.upper[1];
 }
 
-/* Sums over pixels miss the trimmed rims, and some of what lies very near an axis. */
-static void restore_total(const itr_map_tracers *tracers, double area, itr_image *image)
+/* Sums over pixels miss the trimmed rims, and some of what lies very near an axis. This scales
+ * values, `stride` apart, so that they add up to `share` of the tracers' total. */
+static void restore_total(const itr_map_tracers *tracers, double share, double *values,
+                          size_t count, size_t stride)
 {
     double given = 0, held = 0;
     for (size_t t = 0; t < tracers->count; t++)
         given += tracers->value[t];
-    for (size_t p = 0; p < itr_image_size(image); p++)
-        held += isnan(image->value[p]) ? 0 : image->value[p] * area;
-    for (size_t p = 0; held > 0 && p < itr_image_size(image); p++)
-        image->value[p] *= given / held;
+    for (size_t p = 0; p < count; p++)
+        held += isnan(values[p * stride]) ? 0 : values[p * stride];
+    for (size_t p = 0; held > 0 && p < count; p++)
+        values[p * stride] *= share * given / held;
 }
 
 static itr_sums *spread(const itr_view *view, itr_deposit_grid grid, const itr_map_tracers *tracers,
@@ -98,6 +100,9 @@ static itr_sums *look(const itr_view *view, itr_deposit_grid grid, const itr_map
         return spread(view, grid, tracers, smoothing);
     itr_deposit_grid source = itr_psf_source(grid, sigma);
     g_autofree itr_sums *sharp = spread(view, source, tracers, smoothing);
+    if (!tracers->divisor && holds(source, itr_view_extent(view, tracers, smoothing->radii)))
+        restore_total(tracers, 1, (double *)sharp + ITR_SUM_VALUE,
+                      (size_t)source.columns * (size_t)source.rows, sizeof *sharp / sizeof(double));
     return itr_psf_blur(source, sharp, grid, sigma);
 }
 
@@ -189,7 +194,7 @@ itr_status itr_map_project(const itr_result *result, const itr_map_request *requ
     g_autofree itr_sums *pixels = look(&view, grid, tracers, &smoothing);
     resolve(pixels, grid.cell * grid.cell, tracers, image);
     if (!tracers->divisor && holds(grid, filled))
-        restore_total(tracers, grid.cell * grid.cell, image);
+        restore_total(tracers, 1 / (grid.cell * grid.cell), image->value, itr_image_size(image), 1);
     return ITR_OK;
 }
 

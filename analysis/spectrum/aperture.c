@@ -32,7 +32,7 @@ static itr_status parse(const itr_observer *observer, itr_aperture *aperture, it
 itr_status itr_aperture_read(itr_option_reader from, const itr_observer *observer,
                              itr_aperture *aperture, itr_error *err)
 {
-    *aperture = (itr_aperture){ITR_WHOLE_SKY};
+    *aperture = (itr_aperture){.shape = ITR_WHOLE_SKY};
     for (itr_aperture_shape shape = ITR_CIRCLE; shape <= ITR_BOX; shape++) {
         const char *name = itr_aperture_names[shape], *text = itr_option_text(from, name);
         if (!text)

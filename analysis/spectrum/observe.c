@@ -34,7 +34,7 @@ static rest_bins cut_up(itr_bins bins, const itr_observer *observer)
     int count = 0;
     for (int b = 0; b < bins.count; b++)
         count += parts_of(bins, b, observer);
-    rest_bins rest = {0, g_new(double, count + 1), g_new(int, count + 1)};
+    rest_bins rest = {0, g_new0(double, count + 1), g_new0(int, count + 1)};
     double stretch = 1 + observer->redshift;
     for (int b = 0; b < bins.count; b++)
         for (int p = 0, parts = parts_of(bins, b, observer); p < parts; p++) {
@@ -151,10 +151,10 @@ itr_status itr_spectrum_make(const itr_result *result, const itr_spectrum_reques
         ITR_TRY(itr_response_check_band(response, request->band, err));
     if (response && request->observed)
         ITR_TRY(itr_pha_read(request->observed, response, &spectrum->observed, err));
-    itr_bins bins = response ? (itr_bins){response->bins, response->edge} : (itr_bins){0};
+    g_auto(itr_spectrum) asked = {0};
     if (!response)
-        ITR_TRY(itr_spectrum_bins(request, &bins, err));
-    g_autofree double *own_edges = response ? NULL : bins.edge;
+        ITR_TRY(itr_spectrum_bins(request, &asked.bins, err));
+    itr_bins bins = response ? (itr_bins){response->bins, response->edge} : asked.bins;
 
     g_auto(rest_bins) rest = cut_up(bins, observer);
     itr_spectrum_request at_rest = *request;
