@@ -1,6 +1,6 @@
-"""Compute data/absorption.inc from a table of XSPEC's tbabs; data/README.md says which.
+"""Print analysis/observer/cross_sections.inc, from a FITS table of XSPEC's tbabs.
 
-    python3 scripts/import_absorption.py xsect_tbabs_wilm.fits > data/absorption.inc
+data/README.md says which table that is.
 """
 
 import sys

@@ -82,7 +82,7 @@ def test_absorption_is_that_of_tbabs(spectrum, gas):
 def test_the_absorption_table_is_what_its_importer_makes():
     made = subprocess.check_output([sys.executable, ROOT / "scripts/import_absorption.py",
                                     shared("absorption/xsect_tbabs_wilm.fits")], text=True)
-    assert made == (ROOT / "data/absorption.inc").read_text()
+    assert made == (ROOT / "analysis/observer/cross_sections.inc").read_text()
 
 
 @pytest.mark.parametrize("first, area_in_matrix", [(0, False), (1, True)])

@@ -7,7 +7,7 @@
 static const struct {
     double kev, cm2;
 } knots[] = {
-#include "data/absorption.inc"
+#include "analysis/observer/cross_sections.inc"
 };
 
 double itr_transmission(double kev, double column_cm2)
