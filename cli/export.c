@@ -24,14 +24,16 @@ static itr_status write_format(const itr_export *what, const char *out, gboolean
     if (itr_file_has_suffix(out, ".csv"))
         return what->copies ? itr_misuse(err, "--copies: a table has one line for each tracer")
                             : itr_export_csv(what, out, err);
-    bool for_yt = g_str_has_suffix(out, ".h5"); /* yt minds the case */
+    bool smooth = itr_file_has_suffix(out, ".hdf5");
+    bool for_yt = smooth || g_str_has_suffix(out, ".h5"); /* yt minds the case */
     if (!for_yt && !itr_file_has_suffix(out, ".xdmf") && !itr_file_has_suffix(out, ".xmf"))
-        return itr_misuse(err, "%s: the name must end in .h5 (for yt), .xdmf or .csv", out);
+        return itr_misuse(err, "%s: the name must end in .hdf5 or .h5 (for yt), .xdmf or .csv",
+                          out);
     g_autofree char *arrays = g_strconcat(out, for_yt ? "" : ITR_XDMF_ARRAYS, NULL);
     if (itr_result_recognise(arrays))
         return itr_fail(err, "%s: is a result, which even --force leaves", arrays);
     ITR_TRY(itr_out_check(arrays, force, err));
-    return (for_yt ? itr_export_yt : itr_export_xdmf)(what, out, err);
+    return (smooth ? itr_export_gadget : for_yt ? itr_export_yt : itr_export_xdmf)(what, out, err);
 }
 
 itr_status itr_command_export(int argc, char **argv, itr_error *err)
@@ -41,8 +43,8 @@ itr_status itr_command_export(int argc, char **argv, itr_error *err)
     gboolean force = FALSE;
     const GOptionEntry options[] = {
         ITR_TEXT_OPTION("out", &out, "FILE",
-                        "Write this .h5 file for yt and pyXSIM, .xdmf file for ParaView, or .csv "
-                        "table."),
+                        "Write smooth particles for yt and pyXSIM (.hdf5), points for yt (.h5), "
+                        "points for ParaView (.xdmf), or a table (.csv)."),
         ITR_TEXT_OPTION("elements", &elements, "LIST", "Leave other elements out."),
         ITR_WHERE_OPTION(&where),
         {"copies", 0, 0, G_OPTION_ARG_INT, &what.copies,
@@ -55,7 +57,7 @@ itr_status itr_command_export(int argc, char **argv, itr_error *err)
     const itr_usage usage = {
         .synopsis = "RESULT --out FILE [OPTION...]",
         .summary = "Write the tracers of a result, or of one of its frames, for another program.",
-        .examples = "iontrace export result --out remnant.h5\n"
+        .examples = "iontrace export result --out remnant.hdf5\n"
                     "iontrace export result --elements Si,Fe --copies 64 --out remnant.xdmf\n"
                     "iontrace export result --where 'di/Fe > 0.5' --out recombining.csv",
         .least_operands = 1,

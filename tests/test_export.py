@@ -153,7 +153,7 @@ def test_vtk_reads_xdmf(iontrace, tmp_path):
 
 
 @pytest.mark.parametrize("options, status, words", [
-    ("--out t.txt", 2, ".h5 (for yt), .xdmf or .csv"),
+    ("--out t.txt", 2, ".hdf5 or .h5 (for yt), .xdmf or .csv"),
     ("--out final.h5 --force", 1, "is a result"),
     ("--out absent/t.h5", 1, "cannot be written"),
     ("--out absent/t.csv", 1, "cannot be written"),

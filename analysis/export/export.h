@@ -19,6 +19,7 @@ bool itr_export_takes(const itr_export *what, const itr_result_dataset *dataset)
 /** These replace any old file. */
 itr_status itr_export_csv(const itr_export *what, const char *path, itr_error *err);
 itr_status itr_export_yt(const itr_export *what, const char *path, itr_error *err);
+itr_status itr_export_gadget(const itr_export *what, const char *path, itr_error *err);
 
 /** The arrays go into a second file, whose name is `path` and then ITR_XDMF_ARRAYS. */
 itr_status itr_export_xdmf(const itr_export *what, const char *path, itr_error *err);

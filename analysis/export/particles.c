@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum { MOST_PARTICLES = 1 << 28, EXTRA_FIELDS = 64, METADATA_BYTES = 1 << 20 };
+enum { ROWS_PER_PART = 1 << 15 };
 
 /* Multiples of these, the first two inverse powers of the plastic number, fill a square evenly. */
 static const double irrational[] = {0.7548776662466927, 0.5698402909980532};
@@ -168,58 +169,133 @@ void itr_particles_clear(itr_particles_file *out)
     g_free(out->velocity);
 }
 
-static inline void gather(const itr_particles_file *out, itr_field field, size_t bytes,
-                          char *packed)
+/* The number of chosen tracers before a row. */
+static size_t tracers_before(const itr_particles_file *out, size_t row)
 {
-    for (size_t t = 0, p = 0; t < out->tracers; t++)
-        for (size_t copy = 0; copy < out->copies; copy++, p++)
-            memcpy(packed + p * bytes,
-                   field.values + (field.of_particles ? p : out->row[t]) * field.stride, bytes);
+    size_t lower = 0, upper = out->tracers;
+    while (lower < upper) {
+        size_t middle = (lower + upper) / 2;
+        if (out->row[middle] < row)
+            lower = middle + 1;
+        else
+            upper = middle;
+    }
+    return lower;
+}
+
+static inline void gather(const itr_particles_file *out, itr_field field, size_t first, size_t end,
+                          size_t bytes, char *packed)
+{
+    for (size_t t = first, p = first * out->copies; t < end; t++)
+        for (size_t copy = 0; copy < out->copies; copy++, p++, packed += bytes)
+            memcpy(packed,
+                   field.values +
+                       (field.of_particles ? p : out->row[t] - field.first) * field.stride,
+                   bytes);
+}
+
+static bool create_datasets(const itr_particles_file *out, itr_field field)
+{
+    for (size_t g = 0; g < out->group_count; g++) {
+        const hsize_t size[] = {itr_particles_in_group(out, g), (hsize_t)field.columns};
+        g_auto(itr_h5) space = H5Screate_simple(field.columns ? 2 : 1, size, NULL);
+        g_auto(itr_h5) dataset =
+            H5Dcreate2(out->groups[g], field.name, itr_h5_value_type(field.type), space,
+                       H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+        if (dataset < 0 || !itr_h5_put_text(dataset, "units", field.units))
+            return false;
+    }
+    return true;
+}
+
+/* Write the chosen tracers from `first` up to `end`, into the groups that hold their particles. */
+static bool write_tracers(const itr_particles_file *out, itr_field field, size_t first, size_t end)
+{
+    size_t bytes = itr_value_bytes(field.type) * (size_t)MAX(field.columns, 1);
+    g_autofree char *packed = g_malloc_n((end - first) * out->copies, bytes);
+    if (bytes == sizeof(float)) /* the usual size, as a constant */
+        gather(out, field, first, end, sizeof(float), packed);
+    else
+        gather(out, field, first, end, bytes, packed);
+    for (size_t start = first * out->copies, p = start; p < end * out->copies;) {
+        const hsize_t offset[] = {p % out->per_group, 0};
+        const hsize_t size[] = {MIN(end * out->copies - p, out->per_group - offset[0]),
+                                (hsize_t)field.columns};
+        g_auto(itr_h5) dataset = H5Dopen2(out->groups[p / out->per_group], field.name, H5P_DEFAULT);
+        g_auto(itr_h5) whole = H5Dget_space(dataset);
+        g_auto(itr_h5) part = H5Screate_simple(field.columns ? 2 : 1, size, NULL);
+        if (H5Sselect_hyperslab(whole, H5S_SELECT_SET, offset, NULL, size, NULL) < 0 ||
+            H5Dwrite(dataset, itr_h5_value_type(field.type), part, whole, H5P_DEFAULT,
+                     packed + (p - start) * bytes) < 0)
+            return false;
+        p += size[0];
+    }
+    return true;
 }
 
 itr_status itr_particles_put(itr_particles_file *out, itr_field field, itr_error *err)
 {
-    size_t bytes = itr_value_bytes(field.type) * (size_t)MAX(field.columns, 1);
-    g_autofree char *packed = g_malloc_n(out->count, bytes);
-    if (bytes == sizeof(float)) /* the usual size, as a constant */
-        gather(out, field, sizeof(float), packed);
-    else
-        gather(out, field, bytes, packed);
-    itr_h5 type = itr_h5_value_type(field.type);
-    for (size_t g = 0; g < out->group_count; g++) {
-        const hsize_t size[] = {itr_particles_in_group(out, g), (hsize_t)field.columns};
-        g_auto(itr_h5) space = H5Screate_simple(field.columns ? 2 : 1, size, NULL);
-        g_auto(itr_h5) dataset = H5Dcreate2(out->groups[g], field.name, type, space, H5P_DEFAULT,
-                                            H5P_DEFAULT, H5P_DEFAULT);
-        if (dataset < 0 || !itr_h5_put_text(dataset, "units", field.units) ||
-            H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                     packed + g * out->per_group * bytes) < 0)
-            return itr_h5_fail(err, out->path, "cannot be written");
-    }
-    return ITR_OK;
+    bool written = field.first > 0 || create_datasets(out, field);
+    size_t end = field.rows ? tracers_before(out, field.first + field.rows) : out->tracers;
+    for (size_t t = tracers_before(out, field.first); written && t < end; t += ROWS_PER_PART)
+        written = write_tracers(out, field, t, MIN(t + ROWS_PER_PART, end));
+    return written ? ITR_OK : itr_h5_fail(err, out->path, "cannot be written");
+}
+
+itr_status itr_particles_put_doubles(itr_particles_file *out, const char *name, const char *units,
+                                     const double *values, itr_error *err)
+{
+    itr_field field = {name, units, ITR_FLOAT64, .values = (const char *)values,
+                       .stride = sizeof *values};
+    return itr_particles_put(out, field, err);
+}
+
+itr_field itr_particles_vectors(const char *name, const char *units, const double *values)
+{
+    return (itr_field){name,
+                       units,
+                       ITR_FLOAT64,
+                       3,
+                       (const char *)values,
+                       3 * sizeof *values,
+                       .of_particles = true};
+}
+
+static itr_status visit_masses(itr_particles_file *out, const itr_result_dataset *dataset,
+                               itr_column_visitor visit, void *context, itr_error *err)
+{
+    const itr_result *result = out->what->result;
+    g_autofree double *mass = g_new(double, result->tracers);
+    ITR_TRY(itr_result_read(result, dataset, 0, mass, err));
+    for (size_t t = 0; t < result->tracers; t++)
+        mass[t] /= (double)out->copies;
+    itr_field field = {
+        dataset->name,          dataset->units,         ITR_FLOAT64, .values = (const char *)mass,
+        .stride = sizeof *mass, .rows = result->tracers};
+    return visit(out, dataset, 0, field, context, err);
 }
 
 static itr_status visit_dataset(itr_particles_file *out, const itr_result_dataset *dataset,
                                 itr_column_visitor visit, void *context, itr_error *err)
 {
     const itr_result *result = out->what->result;
-    itr_field field = {.units = dataset->units, .type = dataset->type};
-    bool mass = g_str_equal(dataset->name, "mass");
-    if (mass)
-        field.type = ITR_FLOAT64;
-    size_t bytes = itr_value_bytes(field.type);
-    field.stride = bytes * (size_t)MAX(dataset->columns, 1);
-    g_autofree void *rows = g_malloc_n(result->tracers, field.stride);
-    ITR_TRY(mass ? itr_result_read(result, dataset, 0, rows, err)
-                 : itr_result_read_rows(result, dataset, 0, result->tracers, rows, err));
-    for (size_t t = 0; mass && t < result->tracers; t++)
-        ((double *)rows)[t] /= (double)out->copies;
-    for (int c = 0; c < MAX(dataset->columns, 1); c++) {
-        g_autofree char *name =
-            dataset->columns ? g_strdup_printf("%s_%d", dataset->name, c) : g_strdup(dataset->name);
-        field.name = g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-        field.values = (char *)rows + (size_t)c * bytes;
-        ITR_TRY(visit(out, dataset, c, field, context, err));
+    if (g_str_equal(dataset->name, "mass"))
+        return visit_masses(out, dataset, visit, context, err);
+    size_t bytes = itr_value_bytes(dataset->type);
+    itr_field field = {.units = dataset->units,
+                       .type = dataset->type,
+                       .stride = bytes * (size_t)MAX(dataset->columns, 1)};
+    g_autofree char *rows = g_malloc_n(MIN(ROWS_PER_PART, result->tracers), field.stride);
+    for (; field.first < result->tracers; field.first += field.rows) {
+        field.rows = MIN(ROWS_PER_PART, result->tracers - field.first);
+        ITR_TRY(itr_result_read_rows(result, dataset, field.first, field.rows, rows, err));
+        for (int c = 0; c < MAX(dataset->columns, 1); c++) {
+            g_autofree char *name = dataset->columns ? g_strdup_printf("%s_%d", dataset->name, c)
+                                                     : g_strdup(dataset->name);
+            field.name = g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+            field.values = rows + (size_t)c * bytes;
+            ITR_TRY(visit(out, dataset, c, field, context, err));
+        }
     }
     return ITR_OK;
 }

@@ -44,11 +44,21 @@ typedef struct {
     const char *values; /* of particle or tracer i at values + i * stride */
     size_t stride;
     bool of_particles; /* or else of the result's tracers */
+    /* If `rows` is not 0, the values are those of so many tracers, from row `first` on. */
+    size_t first, rows;
 } itr_field;
 
+/** Write a field, or a part of one. The part that starts at row 0 comes first. */
 itr_status itr_particles_put(itr_particles_file *out, itr_field field, itr_error *err);
 
-/** Gets a column of a dataset, under a name such as "ions_Fe_24". */
+/** The same for a double for each of the result's tracers. */
+itr_status itr_particles_put_doubles(itr_particles_file *out, const char *name, const char *units,
+                                     const double *values, itr_error *err);
+
+/** A field of a vector for each particle, such as the positions. */
+itr_field itr_particles_vectors(const char *name, const char *units, const double *values);
+
+/** Gets a part of a column of a dataset, under a name such as "ions_Fe_24". */
 typedef itr_status (*itr_column_visitor)(itr_particles_file *out, const itr_result_dataset *dataset,
                                          int column, itr_field field, void *context,
                                          itr_error *err);

@@ -15,6 +15,8 @@ typedef struct {
 static itr_status put(itr_particles_file *out, const description *text, bool geometry,
                       itr_field field, itr_error *err)
 {
+    if (field.first > 0)
+        return itr_particles_put(out, field, err);
     if (geometry)
         g_string_append(text->xml, "      <Geometry GeometryType=\"XYZ\">\n");
     else
@@ -35,11 +37,6 @@ static itr_status put_column(itr_particles_file *out,
                              int column G_GNUC_UNUSED, itr_field field, void *text, itr_error *err)
 {
     return put(out, text, false, field, err);
-}
-
-static itr_field vectors(const char *name, const char *units, const double *values)
-{
-    return (itr_field){name, units, ITR_FLOAT64, 3, (const char *)values, 3 * sizeof *values, true};
 }
 
 itr_status itr_export_xdmf(const itr_export *what, const char *path, itr_error *err)
@@ -63,9 +60,10 @@ itr_status itr_export_xdmf(const itr_export *what, const char *path, itr_error *
         "NodesPerElement=\"1\"/>\n",
         what->result->time, out.count);
     description text = {xml, escaped};
-    ITR_TRY(put(&out, &text, true, vectors("position", "cm", out.position), err));
+    ITR_TRY(put(&out, &text, true, itr_particles_vectors("position", "cm", out.position), err));
     if (out.velocity)
-        ITR_TRY(put(&out, &text, false, vectors("velocity", "cm/s", out.velocity), err));
+        ITR_TRY(
+            put(&out, &text, false, itr_particles_vectors("velocity", "cm/s", out.velocity), err));
     ITR_TRY(itr_particles_visit(&out, put_column, &text, err));
     g_string_append(xml, "    </Grid>\n  </Domain>\n</Xdmf>\n");
     ITR_TRY(itr_particles_commit(&out, err));

@@ -10,7 +10,8 @@ const itr_setting itr_distribution_options[] = {
                      "The axes. Without them, they are electron_temperature and shock_age."),
     {"distribution.dex", ITR_NUMBER, "0.1", .least = 0.001, .most = 10,
      .help = "The width of a bin."},
-    ITR_COMMON_OPTIONS("distribution"),
+    ITR_WHERE_SETTING("distribution"),
+    ITR_TITLE_SETTING("distribution"),
     {0},
 };
 

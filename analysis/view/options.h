@@ -22,6 +22,12 @@
         name, ITR_PATH, "", .help = (words)                                                        \
     }
 
+#define ITR_WHERE_SETTING(section)                                                                 \
+    ITR_TEXT_SETTING(                                                                              \
+        section ".where", "", "CONDITION",                                                         \
+        "Take only some tracers, as in \"electron_temperature > 1e6 and di/Fe < 0\".")
+#define ITR_TITLE_SETTING(section) ITR_TEXT_SETTING(section ".title", "", "TEXT", "A heading.")
+
 /** The defaults of one table, which outlives them. Free them with itr_settings_free. */
 itr_settings *itr_options_create(const itr_setting *table);
 
