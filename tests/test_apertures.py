@@ -63,9 +63,9 @@ def test_a_cut_ring_or_shell_has_the_shifts_of_its_part(line, tmp_path, region, 
                    np.cos(inclination)]
     right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
     sky = place @ right + 1j * place @ np.cross(toward, right)
+    turned = (sky + 1.2 - 0.5j) / np.exp(1j * np.radians(50))
     inside = {"--circle": abs(sky - 1 - 0.6j) < 1.3, "--annulus": abs(abs(sky) - 1.6) < 0.3,
-              "--box": (abs((turned := (sky + 1.2 - 0.5j) / np.exp(1j * np.radians(50))).real) < 1.5)
-              & (abs(turned.imag) < 0.5)}[region[0]]
+              "--box": (abs(turned.real) < 1.5) & (abs(turned.imag) < 0.5)}[region[0]]
     seen = "--project", "60,20"
     expected = inside.mean() * line(
         write(tmp_path / "part.h5", "cartesian", place[inside], motion[inside]), *seen)

@@ -48,8 +48,8 @@ def test_a_map_adds_up_to_the_spectrum(iontrace, image, cube, tmp_path, options,
         options = *write_telescope(tmp_path), *options[1:]
     pixels, header = image(cube, "band/0.5-6", *FAR, *options)
     assert header["BUNIT"] == units
-    iontrace("spectrum", cube, "--band", "0.5:6", *FAR, *options[:2 if "--psf" in options else None],
-             "--out", tmp_path / "s.txt")
+    unblurred = options[:2] if "--psf" in options else options
+    iontrace("spectrum", cube, "--band", "0.5:6", *FAR, *unblurred, "--out", tmp_path / "s.txt")
     total = np.loadtxt(tmp_path / "s.txt")[:, 1].mean() * 5.5
     assert np.nansum(pixels) * (3600 * header["CDELT2"])**2 == pytest.approx(
         total, rel=5e-3, abs=0)
@@ -69,10 +69,12 @@ def test_an_exposure_gives_counts_in_pixels(image, cube, tmp_path):
 @pytest.mark.parametrize("geometry, axes", [("cartesian", 3), ("spherical", 1)])
 def test_a_psf_adds_its_variance_and_reaches_into_a_close_up(iontrace, tmp_path, geometry, axes):
     position = lattice(*[(-1 if axes == 3 else 0, 1, 10)] * axes)
-    path = write_result(tmp_path / "r.h5", position * PC, {"mass": np.ones(len(position))}, geometry)
+    path = write_result(tmp_path / "r.h5", position * PC, {"mass": np.ones(len(position))},
+                        geometry)
 
     def surface(*options):
-        iontrace("map", path, "--quantity", "mass", *options, "--out", tmp_path / "m.fits", "--force")
+        iontrace("map", path, "--quantity", "mass", *options,
+                 "--out", tmp_path / "m.fits", "--force")
         pixels, (x, y), _ = read_fits(tmp_path / "m.fits")
         pixels = np.nan_to_num(pixels) * ((x[0, 1] - x[0, 0]) * PC)**2 / len(position)
         return pixels.sum(), (pixels * x**2).sum(), (pixels * y**2).sum()
@@ -83,13 +85,15 @@ def test_a_psf_adds_its_variance_and_reaches_into_a_close_up(iontrace, tmp_path,
         assert total == pytest.approx(1, rel=1e-3)
         assert np.subtract(variances, sharp[1:]) == pytest.approx(sigma**2, rel=0.03)
     # This square, of a twentieth of a sigma, lies one sigma away from the gas.
-    total, *_ = surface("--pixels", 16, "--psf", "47.0964pc", "--region", "19.5pc,20.5pc,-0.5pc,0.5pc")
+    total, *_ = surface("--pixels", 16, "--psf", "47.0964pc",
+                        "--region", "19.5pc,20.5pc,-0.5pc,0.5pc")
     assert total == pytest.approx(np.exp(-0.5) / (2 * np.pi * 400), rel=0.02)
 
 
 def test_a_psf_needs_a_projection(refusal, cube, tmp_path):
-    assert "needs a projection" in refusal("map", cube, "--quantity", "electron_temperature", "--psf",
-                                           "1pc", "--out", tmp_path / "m.png", status=2)
+    assert "needs a projection" in refusal("map", cube, "--quantity", "electron_temperature",
+                                           "--psf", "1pc", "--out", tmp_path / "m.png",
+                                           status=2)
 
 
 @pytest.fixture

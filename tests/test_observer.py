@@ -123,7 +123,8 @@ def assert_same_counts(found, expected):
 
 
 @pytest.mark.parametrize("arf, rmf", [
-    ("acisi_aimpt_cy0.arf", "acisi_aimpt_cy0.rmf"), ("acisi_aimpt_cy19.arf", "acisi_aimpt_cy19.rmf"),
+    ("acisi_aimpt_cy0.arf", "acisi_aimpt_cy0.rmf"),
+    ("acisi_aimpt_cy19.arf", "acisi_aimpt_cy19.rmf"),
     ("q1127_src1.warf", "q1127_src1.wrmf"), ("xmm_PN.arf", "xmm_PN.rmf"), ("sis0.arf", "sis0.rmf"),
     ("xrs_mucal_3x10.arf", "xrs_mucal.rmf")])
 def test_folding_through_real_responses(counts, absorbed, missions, arf, rmf):
