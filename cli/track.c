@@ -12,17 +12,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_TRACKS = 10000, IRON = 26 };
+enum { IRON = 26 };
 
 typedef struct {
     char *tags, *where, *element, *title, *out;
     gboolean force;
 } choices;
-
-static itr_status too_many(itr_error *err)
-{
-    return itr_misuse(err, "at most %d tracers are tracked at once", MOST_TRACKS);
-}
 
 static itr_status parse_tags(const char *text, GArray *tags, itr_error *err)
 {
@@ -36,8 +31,9 @@ static itr_status parse_tags(const char *text, GArray *tags, itr_error *err)
         if (!g_ascii_string_to_signed(start, 10, -G_MAXINT64 / 2, G_MAXINT64, &first, NULL) ||
             !g_ascii_string_to_signed(dash ? dash + 1 : start, 10, first, G_MAXINT64, &last, NULL))
             return itr_misuse(err, "--tags: \"%s\" is no tag, nor a range such as 10-14", *word);
-        if ((guint64)last - (guint64)first >= MOST_TRACKS - tags->len)
-            return too_many(err);
+        if ((guint64)last - (guint64)first >= ITR_MOST_TRACKS - tags->len)
+            return itr_misuse(err, "--tags: at most %d tracers are tracked at once",
+                              ITR_MOST_TRACKS);
         for (gint64 step = 0; step <= last - first; step++)
             g_array_append_vals(tags, &(int64_t){first + step}, 1);
     }
@@ -64,7 +60,7 @@ static itr_status consult(const itr_result *result, const char *where, GArray *t
     for (size_t t = 0; chosen && t < result->tracers; t++)
         if (chosen[t])
             g_array_append_val(tags, held[t]);
-    return tags->len > MOST_TRACKS ? too_many(err) : ITR_OK;
+    return ITR_OK;
 }
 
 static itr_status choose_tags(const choices *given, const itr_result *result, itr_tracks *tracks,
@@ -79,12 +75,7 @@ static itr_status choose_tags(const choices *given, const itr_result *result, it
         ITR_TRY(consult(result, given->where, tags, err));
     else if (given->where)
         return itr_misuse(err, "--where: selects from a result; for inputs, give --tags");
-    g_array_sort(tags, itr_int64_compare);
-    tracks->tags = g_new(int64_t, tags->len);
-    for (guint t = 0; t < tags->len; t++)
-        if (t == 0 || g_array_index(tags, int64_t, t) != tracks->tags[tracks->count - 1])
-            tracks->tags[tracks->count++] = g_array_index(tags, int64_t, t);
-    return ITR_OK;
+    return itr_tracks_choose(tracks, (const int64_t *)(void *)tags->data, tags->len, err);
 }
 
 /* Iron, or else the heaviest element solved, unless one was named. */
@@ -112,20 +103,14 @@ static itr_status track(const choices *given, const itr_result *result, const ch
                         const itr_settings *settings, itr_error *err)
 {
     ITR_TRY(itr_out_check(given->out, given->force, err));
-    bool table = itr_file_has_suffix(given->out, ".csv");
-    if (!table && !itr_file_has_suffix(given->out, ".png") &&
-        !itr_file_has_suffix(given->out, ".pdf"))
-        return itr_misuse(err, "%s: the name must end in .png, .pdf or .csv", given->out);
     int z;
     g_auto(itr_tracks) tracks = {0};
     ITR_TRY(choose_element(given->element, settings, &z, err));
     ITR_TRY(choose_tags(given, result, &tracks, err));
-    if (!table && tracks.count > ITR_MOST_PLOTTED_TRACKS)
-        return itr_misuse(err, "a plot has room for %d tracers, not %zu; a .csv table takes more",
-                          ITR_MOST_PLOTTED_TRACKS, tracks.count);
-    ITR_TRY(itr_tracks_follow(&tracks, inputs, settings, err));
-    ITR_TRY(table ? itr_tracks_write_table(&tracks, given->out, err)
-                  : itr_tracks_write_plot(&tracks, z, given->title, given->out, err));
+    ITR_TRY(itr_tracks_check_path(&tracks, given->out, err));
+    ITR_TRY(itr_tracks_follow(&tracks, &(itr_run_request){.inputs = inputs, .settings = settings},
+                              err));
+    ITR_TRY(itr_tracks_write(&tracks, z, given->title, given->out, err));
     printf("Wrote %s\n", given->out);
     return ITR_OK;
 }

@@ -80,6 +80,17 @@ def test_library_example_gives_the_commands_bits(iontrace, write_histories, link
         np.loadtxt(tmp_path / "light.txt")[:, 1].mean() * 0.4, rel=1e-5)  # as printed
 
 
+def test_the_manuals_program_draws_the_commands_map(iontrace, tmp_path):
+    source, = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/library.md").read_text())
+    (tmp_path / "draw.c").write_text(source)
+    sedov = ROOT / "examples/sedov/flash"
+    assert not shell(f"{{CC}} {{CFLAGS}} draw.c {flags('iontrace')} -o draw && ./draw {sedov} 2>&1",
+                     tmp_path)
+    iontrace("run", sedov, "--out", "result", "--elements", "O,Fe", cwd=tmp_path)
+    iontrace("map", "result", "--project", 60, "--out", "same.png", cwd=tmp_path)
+    assert (tmp_path / "fe.png").read_bytes() == (tmp_path / "same.png").read_bytes()
+
+
 def test_shared_library_exports_what_the_headers_declare_and_no_more(tmp_path):
     exported = set(shell(f"nm -D --defined-only -j {PREFIX}/lib/libiontrace.so", tmp_path).split())
     headers = "".join(path.read_text() for path in (PREFIX / "include/iontrace").glob("*.h")

@@ -101,6 +101,14 @@ def test_solve_writes_a_directory_that_the_command_reads(iontrace, tmp_path):
     assert "7" in iontrace("info", tmp_path / "out").stdout
 
 
+@pytest.mark.parametrize("beside", ["", "[1]", '{"messages": 1}'])
+def test_a_result_file_opens_away_from_its_directory(sedov, tmp_path, beside):
+    (tmp_path / "summary.json").write_text(beside)
+    (tmp_path / "copy.h5").write_bytes((sedov / "final.h5").read_bytes())
+    result = itr.open(tmp_path / "copy.h5")
+    assert (result.summary, result.config) == ({}, "") and "1152 tracers" in repr(result)
+
+
 def test_a_run_does_not_depend_on_the_one_before():
     choices = [dict(elements="Fe"), dict(elements="O"), dict(elements="Fe", tolerance=2e-5)]
     arrays = {**shocked(), "density": None, "electron_density": 1}
@@ -234,6 +242,23 @@ def test_spectra_are_the_commands(iontrace, sedov, tmp_path):
         result.spectrum()
 
 
+def test_a_track_has_the_result_of_each_shorter_run(tmp_path):
+    arrays = {**shocked(), "position": None, "velocity": None}
+    track = itr.solve(**arrays, elements="Fe", track=[3005, 1005, 3005]).track
+    assert track["tag"].tolist() == [1005] * 40 + [3005] * 40
+    for samples in 1, 25, 40:
+        shorter = {name: arrays[name][:samples] for name in ("time", "temperature", "density")}
+        result = itr.solve(**{**arrays, **shorter}, elements="Fe")
+        for name in "ions/Fe", "electron_temperature", "time":
+            np.testing.assert_array_equal(track[name][samples - 1::40], result[name][[1, 3]])
+    track.write(tmp_path / "track.csv")
+    assert len((tmp_path / "track.csv").read_text().splitlines()) == 81
+    of_files = itr.run(SEDOV, tmp_path / "out", elements="O", every=99, track=300).track
+    assert len(of_files["time"]) == 214
+    with pytest.raises(itr.Error, match="no tracer has the tag 6"):
+        itr.solve(**arrays, track=[6])
+
+
 def test_other_quantities_are_computed_when_asked_for():
     result = itr.solve(**shocked())
     np.testing.assert_array_equal(result["ions/Fe/24"], result["ions/Fe"][:, 24])
@@ -273,6 +298,19 @@ def test_a_users_reducer_is_loaded(tmp_path):
     result = itr.solve([0, 10, 30, 60], [1e4, 1e6, 1e6, 1e4], 1e-24, settings={
         "reducer.dwell.threshold": 1e5, "reducer.dwell.library": tmp_path / "dwell.so"})
     assert result["dwell_time"].tolist() == [50]
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    made = {}
+    for code in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text()):
+        exec(code, made)
+    result, spectrum = made["result"], made["spectrum"]
+    assert result["di/Fe"] < 0 and result["electron_temperature"] < result["temperature"]
+    assert made["quick"]["mean_charge/Fe"] > result["mean_charge/Fe"]
+    assert spectrum.unit == "photons/s" and 0 < spectrum.lines.sum() < spectrum.data.sum()
+    assert all((tmp_path / name).exists() for name in ("track.png", "seen.png", "spectrum.fits"))
 
 
 def test_it_is_silent_leaves_signals_and_files_alone_and_survives_a_fork(tmp_path):

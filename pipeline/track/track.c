@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "core/order.h"
 #include "core/region.h"
+#include "io/arrays.h"
 #include "io/result_writer.h"
 #include "reducers/burn/fuel.h"
 #include "reducers/table.h"
@@ -124,19 +125,25 @@ static itr_status reduce(void *bytes, int thread, const itr_block *block,
     return ITR_OK;
 }
 
-itr_status itr_tracks_follow(itr_tracks *tracks, const char *const *inputs,
-                             const itr_settings *settings, itr_error *err)
+itr_status itr_tracks_follow(itr_tracks *tracks, const itr_run_request *source, itr_error *err)
 {
     static const itr_reducer following = {
         .name = "track", .create = create, .free = destroy, .reduce = reduce};
     tracks->records = g_new(GByteArray *, tracks->count);
     for (size_t t = 0; t < tracks->count; t++)
         tracks->records[t] = g_byte_array_new();
-    const itr_run_request request = {.inputs = inputs, .settings = settings, .context = tracks};
+    const itr_run_request request = {.inputs = source->inputs,
+                                     .arrays = source->arrays,
+                                     .settings = source->settings,
+                                     .cancel = source->cancel,
+                                     .context = tracks};
+    if (itr_request_listens(&request))
+        return itr_misuse(err, "a track needs inputs or arrays");
     ITR_TRY(itr_run_reducer(&request, &following, err));
     for (size_t t = 0; t < tracks->count; t++)
         if (tracks->records[t]->len == 0)
-            return itr_fail(err, "%s: no tracer has the tag %" PRId64, inputs[0], tracks->tags[t]);
+            return itr_fail(err, "%s: no tracer has the tag %" PRId64,
+                            source->inputs ? source->inputs[0] : ITR_ARRAYS_PATH, tracks->tags[t]);
     return ITR_OK;
 }
 

@@ -6,7 +6,7 @@
 #include "pipeline/run/run.h"
 
 #include <glib.h>
-#include <iontrace/reducer.h>
+#include <iontrace/track.h>
 
 /** `g_auto(itr_tracks) tracks = {0};` */
 typedef struct {
@@ -22,10 +22,11 @@ typedef struct {
 void itr_tracks_clear(itr_tracks *tracks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_tracks, itr_tracks_clear)
 
-/** Follow the tracers whose `count` and `tags` are set. Fails if the inputs
- *  lack one of them. */
-itr_status itr_tracks_follow(itr_tracks *tracks, const char *const *inputs,
-                             const itr_settings *settings, itr_error *err);
+/** Give zeroed tracks these tracers, in any order and with any repeats. */
+itr_status itr_tracks_choose(itr_tracks *tracks, const int64_t *tags, size_t count, itr_error *err);
+
+/** Follow them through the input of a request, with its settings. Fails if it lacks one of them. */
+itr_status itr_tracks_follow(itr_tracks *tracks, const itr_run_request *source, itr_error *err);
 
 static inline size_t itr_track_samples(const itr_tracks *tracks, size_t tracer)
 {
@@ -46,5 +47,13 @@ enum { ITR_MOST_PLOTTED_TRACKS = 6 };
 /** A .png or .pdf of the gas and of element z, which the tracks hold. `title` may be NULL. */
 itr_status itr_tracks_write_plot(const itr_tracks *tracks, int z, const char *title,
                                  const char *path, itr_error *err);
+
+/** Fail unless the name's ending is that of a table, or of a plot that has room for the tracers. */
+itr_status itr_tracks_check_path(const itr_tracks *tracks, const char *path, itr_error *err);
+
+/** The table or the plot that `path` asks for. If z is 0, a plot shows iron, or else the heaviest
+ *  element. */
+itr_status itr_tracks_write(const itr_tracks *tracks, int z, const char *title, const char *path,
+                            itr_error *err);
 
 #endif

@@ -61,6 +61,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "itr_settings_load": (c_int, c_void_p, c_char_p, c_void_p),
     "itr_option_set": (c_int, c_void_p, c_char_p, c_char_p, c_void_p),
     "itr_run": (c_int, POINTER(CRunRequest), c_void_p, c_void_p, c_void_p),
+    "itr_track": (c_int, POINTER(CRunRequest), c_void_p, c_size_t, c_void_p, c_void_p),
     "itr_result_open": (c_int, c_char_p, c_void_p, c_void_p),
     "itr_result_close": (None, c_void_p),
     "itr_result_tracers": (c_size_t, c_void_p),
@@ -108,6 +109,7 @@ __version__: str = lib.itr_version().decode()
 
 # HDF5 and PLplot serve one thread at a time.
 lock = threading.RLock()
+os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 def encode(text: str | os.PathLike[str]) -> bytes:

@@ -1,4 +1,4 @@
-"""Maps and spectra."""
+"""Maps, spectra and tracks."""
 
 from __future__ import annotations
 
@@ -16,12 +16,7 @@ from ._library import Error, Handle, call, decode, encode, interruptible, lib
 
 
 class Product(NamedArrays):
-    """What is made of a result. Its arrays are both items and attributes.
-
-    `data` is the main one, and `unit` is its unit. `notes` says what it holds and what it lacks.
-    """
-
-    data: Array
+    """Arrays that are both items and attributes. `notes` says what they hold and what they lack."""
 
     def __init__(self, handle: Handle) -> None:
         self._handle, self._described, self._values = handle, {}, {}
@@ -38,13 +33,6 @@ class Product(NamedArrays):
     def __getitem__(self, name: str) -> Array:
         return self._values[name]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self.data, dtype) if copy else np.asarray(self.data, dtype)
-
-    @property
-    def unit(self) -> str:
-        return self.units("data")
-
     def write(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the file that the command would, in the format that the name ends in."""
         if not force and os.path.exists(path):
@@ -52,9 +40,7 @@ class Product(NamedArrays):
         interruptible(lambda: call(lib.itr_product_write, self._handle, encode(path)))
 
     def __repr__(self) -> str:
-        unit = f" [{self.unit}]" if self.unit else ""
-        return (f"<iontrace.{type(self).__name__}: {self.description('data')}{unit}, of shape "
-                f"{self.data.shape}, with the arrays {', '.join(self)}>")
+        return f"<iontrace.{type(self).__name__} with the arrays {', '.join(self)}>"
 
     def _repr_png_(self) -> bytes | None:
         with tempfile.TemporaryDirectory() as folder:
@@ -65,7 +51,27 @@ class Product(NamedArrays):
             return Path(folder, "plot.png").read_bytes()
 
 
-class Map(Product):
+class Tracks(Product):
+    """Tracers at every sample: "tag", "time", "temperature", and datasets such as "ions/Fe".
+
+    Each has a row for each sample of the first tracer, then for each of the second, and so on.
+    """
+
+
+class Values(Product):
+    """A product with one main array, `data`, whose unit is `unit`."""
+
+    data: Array
+
+    @property
+    def unit(self) -> str:
+        return self.units("data")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.data, dtype) if copy else np.asarray(self.data, dtype)
+
+
+class Map(Values):
     """A map or a distribution. A radial profile, and a distribution over one quantity, have no y.
 
     `data[j, i]` is at `x[i]` and `y[j]`, and is NaN where there is no gas. Lengths are in cm.
@@ -82,7 +88,7 @@ class Map(Product):
         return self.x_edges[0], self.x_edges[-1], self.y_edges[0], self.y_edges[-1]
 
 
-class Spectrum(Product):
+class Spectrum(Values):
     """A spectrum. `data[i]` is the amount between `energy_edges[i]` and `energy_edges[i + 1]`.
 
     Energies are in keV. Each component, such as `lines`, is an array like `data`.

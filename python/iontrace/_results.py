@@ -15,9 +15,18 @@ from . import _settings
 from ._arrays import Array, Description, NamedArrays
 from ._library import (CArray, Error, Handle, UsageError, call, decode, encode, interruptible, lib,
                        lock, take_text)
-from ._products import Map, Product, Spectrum
+from ._products import Map, Product, Spectrum, Tracks, Values
 
 P = TypeVar("P", bound=Product)
+
+
+def _parse_summary(text: str) -> dict[str, Any]:
+    """A result file may have been copied into a folder with someone else's summary.json."""
+    try:
+        summary = json.loads(text)
+    except ValueError:
+        return {}
+    return summary if isinstance(summary, dict) and summary.get("program") == "iontrace" else {}
 
 
 class Result(NamedArrays):
@@ -27,15 +36,17 @@ class Result(NamedArrays):
     quantity that a map can show, such as "em/Fe", is computed when it is asked for.
 
     `time` is in s. `summary` is the run's summary.json, and `config` the text of its config.ini;
-    they are empty if a result's directory lacks them.
+    they are empty if a result's directory lacks them. `track` is there if the run kept one.
     """
+
+    track: Tracks
 
     def __init__(self, handle: Handle) -> None:
         self._handle, self._described = handle, {}
         self._values: dict[str, Array] = {}
         self.tracers: int = lib.itr_result_tracers(handle)
         self.time: float = lib.itr_result_time(handle)
-        self.summary: dict[str, Any] = json.loads(take_text(lib.itr_result_summary(handle)) or "{}")
+        self.summary = _parse_summary(take_text(lib.itr_result_summary(handle)))
         self.config = take_text(lib.itr_result_config(handle))
         dataset = CArray()
         while lib.itr_result_describe(handle, len(self._described), dataset):
@@ -52,9 +63,9 @@ class Result(NamedArrays):
         interruptible(lambda: self._call(function, choice, ctypes.byref(made.pointer)))
         return kind(made)
 
-    def _derive(self, name: str) -> Product:
+    def _derive(self, name: str) -> Values:
         try:
-            return self._make(Product, lib.itr_result_quantity, encode(name))
+            return self._make(Values, lib.itr_result_quantity, encode(name))
         except Error as error:
             raise KeyError(str(error)) from None
 

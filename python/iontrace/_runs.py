@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from . import _settings
 from ._arrays import Given, lend, take
 from ._library import CRunRequest, Handle, UsageError, call, encode, interruptible, lib
+from ._products import Tracks
 from ._results import Result
 
 Path = Union[str, "os.PathLike[str]"]
@@ -23,30 +24,39 @@ class RunWarning(UserWarning):
     """A warning in the summary of a run."""
 
 
-def _perform(request: CRunRequest, settings: Handle, out: Path | None, borrowed: object) -> Result:
+def _perform(request: CRunRequest, settings: Handle, out: Path | None, track: bool | ArrayLike,
+             borrowed: object = None) -> Result:
     cancel, handle = ctypes.c_int(0), Handle(lib.itr_result_close)
     request.settings, request.cancel = settings.pointer, ctypes.pointer(cancel)
     request.out = None if out is None else encode(out)
+    tags = None if isinstance(track, bool) else np.ravel(track).astype("i8", casting="same_kind")
 
     # After Ctrl-C this may outlive the call, so it holds on to all that the request points to.
-    def work(held: object = (settings, borrowed)) -> None:
+    def work(held: object = (settings, borrowed)) -> Result:
         call(lib.itr_run, request, None, ctypes.byref(handle.pointer))
+        result = Result(handle)
+        if track is not False:
+            which, made = result["tag"] if tags is None else tags, Handle(lib.itr_product_free)
+            call(lib.itr_track, request, which.ctypes.data, which.size, ctypes.byref(made.pointer))
+            result.track = Tracks(made)
+        return result
 
-    interruptible(work, cancel)
-    result = Result(handle)
+    result = interruptible(work, cancel)
     for sentence in result.summary["messages"]["warnings"]:
         warnings.warn(sentence, RunWarning, stacklevel=3)
     return result
 
 
 def run(inputs: Path | Iterable[Path], out: Path | None = None, *, force: bool = False,
-        resume: bool = False, progress: bool = False, config: Path | None = None,
-        settings: Mapping[str, object] | None = None, **options: object) -> Result:
+        resume: bool = False, progress: bool = False, track: bool | ArrayLike = False,
+        config: Path | None = None, settings: Mapping[str, object] | None = None,
+        **options: object) -> Result:
     """Solve the histories in files, as `iontrace run` does, on this process's threads.
 
     The result is written to the directory `out`. Without that, it is kept in memory. `force`
     replaces a result that is there, `resume` goes on from its checkpoint, and `progress` shows a
-    bar on a terminal.
+    bar on a terminal. `track` also keeps the state at every sample as the result's `track`, for all
+    tracers if it is True, or for those whose tags it lists.
 
     The settings come from the INI file `config`, then from `settings`, such as
     {"electrons.temperature": "gas"}, and then from the command's short forms, such as
@@ -56,7 +66,7 @@ def run(inputs: Path | Iterable[Path], out: Path | None = None, *, force: bool =
     request = CRunRequest(inputs=(ctypes.c_char_p * (len(paths) + 1))(*map(encode, paths)),
                           force=force, resume=resume, show_progress=progress,
                           config=None if config is None else encode(config))
-    return _perform(request, _settings.run_settings(config, settings or {}, options), out, None)
+    return _perform(request, _settings.run_settings(config, settings or {}, options), out, track)
 
 
 def _spread(given: Given, shape: tuple[int, ...]) -> Given:
@@ -99,8 +109,9 @@ def solve(time: ArrayLike, temperature: ArrayLike, density: ArrayLike | None = N
           position: ArrayLike | None = None, velocity: ArrayLike | None = None,
           mass_fractions: Mapping[str, ArrayLike] | None = None,
           columns: Mapping[str, ArrayLike] | None = None, out: Path | None = None,
-          force: bool = False, progress: bool = False, config: Path | None = None,
-          settings: Mapping[str, object] | None = None, **options: object) -> Result:
+          force: bool = False, progress: bool = False, track: bool | ArrayLike = False,
+          config: Path | None = None, settings: Mapping[str, object] | None = None,
+          **options: object) -> Result:
     """Solve histories that are in memory, as `iontrace run` would solve them in a histories file.
 
     For S samples of N tracers, `time` has the shape (S,). `temperature`, and `density` or
@@ -126,4 +137,4 @@ def solve(time: ArrayLike, temperature: ArrayLike, density: ArrayLike | None = N
     if any(each.unit for each in arrays.values()) and (keys := _settings.units_set(chosen)):
         raise UsageError(f"{keys[0]} is set, and some arrays are quantities; give units one way")
     request = CRunRequest(arrays=lend(arrays), force=force, show_progress=progress)
-    return _perform(request, chosen, out, arrays)
+    return _perform(request, chosen, out, track, arrays)
