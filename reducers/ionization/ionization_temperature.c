@@ -22,7 +22,7 @@ static float level_of(double mean_charge, int z, double margin)
     return logf((float)(charge / (z - charge)));
 }
 
-itr_ionization_temperature *itr_ionization_temperature_new(const itr_rates *rates, int z)
+static itr_ionization_temperature *tabulate(const itr_rates *rates, int z)
 {
     itr_rate_grid grid = itr_rates_grid(rates);
     grid.nodes = NODES;
@@ -38,6 +38,17 @@ itr_ionization_temperature *itr_ionization_temperature_new(const itr_rates *rate
         made->level[node] = level;
     }
     return made;
+}
+
+/* Those of the built-in rates are kept, for programs that solve a few tracers at a time. */
+itr_ionization_temperature *itr_ionization_temperature_new(const itr_rates *rates, int z)
+{
+    static itr_ionization_temperature *builtin[ITR_MAX_Z + 1];
+    if (!itr_rates_are_builtin(rates))
+        return tabulate(rates, z);
+    if (g_once_init_enter(&builtin[z]))
+        g_once_init_leave(&builtin[z], tabulate(rates, z));
+    return g_memdup2(builtin[z], sizeof *builtin[z]);
 }
 
 float itr_ionization_temperature_read(const itr_ionization_temperature *inverse, double mean_charge)
