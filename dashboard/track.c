@@ -64,7 +64,8 @@ static itr_status follow(const itr_http_request *http, itr_tracks *tracks, json_
     g_autofree const itr_setting **tables = itr_run_settings();
     g_autoptr(itr_settings) settings = itr_settings_create(tables);
     ITR_TRY(read_settings(&run, config, settings, err));
-    return itr_tracks_follow(tracks, (const char *const *)inputs, settings, err);
+    const itr_run_request source = {.inputs = (const char *const *)inputs, .settings = settings};
+    return itr_tracks_follow(tracks, &source, err);
 }
 
 static int dataset_named(const itr_tracks *tracks, const char *name)

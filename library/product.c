@@ -15,7 +15,8 @@ void itr_product_free(itr_product *product)
 {
     if (!product)
         return;
-    product->kind->clear(product->made);
+    if (product->kind->clear)
+        product->kind->clear(product->made);
     g_free(product->made);
     g_array_unref(product->arrays);
     g_ptr_array_unref(product->owned);

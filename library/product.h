@@ -8,7 +8,7 @@
 /** What to do with the structure behind a product. */
 typedef struct {
     size_t bytes;
-    void (*clear)(void *made);
+    void (*clear)(void *made);                                               /* or NULL */
     itr_status (*write)(const void *made, const char *path, itr_error *err); /* or NULL */
 } itr_product_kind;
 

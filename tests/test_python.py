@@ -17,6 +17,7 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 from conftest import ROOT, TIMEOUT_S
+from made_responses import write_telescope
 from python_package import FOLDER, itr
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -242,6 +243,43 @@ def test_spectra_are_the_commands(iontrace, sedov, tmp_path):
         result.spectrum()
 
 
+@pytest.mark.filterwarnings("error::astropy.units.UnitsWarning")
+def test_an_observer_given_as_quantities_is_the_commands(iontrace, sedov, tmp_path):
+    _, arf, _, rmf = write_telescope(tmp_path)
+    typed = ("--distance", "3kpc", "--nh", "5e21", "--circle", "2arcmin", "--band", "0.5:2")
+    observer = dict(distance=3 * u.kpc, nh=5e25 / u.m**2, circle=120 * u.arcsec,
+                    band=[500, 2000] * u.eV)
+    result = itr.open(sedov)
+    iontrace("spectrum", sedov, *typed, "--arf", arf, "--rmf", rmf, "--exposure", "100ks",
+             "--out", tmp_path / "x.pha")
+    made = result.spectrum(**observer, arf=arf, rmf=rmf, exposure=100 * u.ks)
+    np.testing.assert_allclose(made.counts, fits.getdata(tmp_path / "x.pha")["COUNTS"], rtol=1e-5)
+    assert made.counts.sum() > 0
+    iontrace("lines", sedov, *typed, "--out", tmp_path / "lines.csv")
+    lines = result.lines(**observer)
+    _, *written = np.loadtxt(tmp_path / "lines.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose([lines.flux, lines.centroid, lines.width, lines.equivalent_width],
+                               written, rtol=1e-5)
+    assert lines.quantity("flux").unit == u.photon / u.s / u.cm**2
+
+
+def test_absent_samples_are_nan_or_masked():
+    arrays = {name: shocked()[name] for name in ("time", "temperature", "density")}
+    absent = np.zeros((40, 7), bool)
+    absent[30:, 2] = True
+    masked = {name: np.ma.array(arrays[name], mask=absent) for name in ("temperature", "density")}
+    result = itr.solve(arrays["time"], **masked)
+    filled = {name: values.filled(np.nan) for name, values in masked.items()}
+    assert_same_bits(result, itr.solve(arrays["time"], **filled))
+    shorter = itr.solve(**{name: values[:30] for name, values in arrays.items()})
+    assert result["time"][2] == shorter.time
+    np.testing.assert_array_equal(result["ions/Fe"][2], shorter["ions/Fe"][2])
+
+
+def test_plain_numbers_are_believed_to_be_cgs():
+    assert itr.solve([0, 1], [0.5, 2], electron_density=1)["temperature"] == 2
+
+
 def test_a_track_has_the_result_of_each_shorter_run(tmp_path):
     arrays = {**shocked(), "position": None, "velocity": None}
     track = itr.solve(**arrays, elements="Fe", track=[3005, 1005, 3005]).track
@@ -269,7 +307,7 @@ def test_other_quantities_are_computed_when_asked_for():
 
 
 def test_every_option_of_the_commands_is_known(iontrace):
-    for kind in "map", "distribution", "spectrum":
+    for kind in "map", "distribution", "spectrum", "lines":
         typed = set(re.findall(r"^  --([\w-]+)", iontrace(kind, "--help").stdout, re.M))
         assert {name.replace("_", "-") for name in itr.options(kind)} == typed - {
             "out", "force", "frames"}
@@ -292,11 +330,13 @@ def test_python_threads_take_turns():
         assert_same_bits(result, alone)
 
 
-def test_a_users_reducer_is_loaded(tmp_path):
+def test_a_users_reducer_gets_further_columns(tmp_path):
+    source = (ROOT / "examples/reducer/dwell.c").read_text()
+    (tmp_path / "dwell.c").write_text(source.replace("history[ITR_TEMPERATURE]", "kept[0]"))
     subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", f"-I{ROOT}/include",
-                    ROOT / "examples/reducer/dwell.c", "-o", tmp_path / "dwell.so"], check=True)
-    result = itr.solve([0, 10, 30, 60], [1e4, 1e6, 1e6, 1e4], 1e-24, settings={
-        "reducer.dwell.threshold": 1e5, "reducer.dwell.library": tmp_path / "dwell.so"})
+                    "dwell.c", "-o", "dwell.so"], cwd=tmp_path, check=True)
+    result = itr.solve([0, 10, 30, 60], 1e4, 1e-24, columns={"field": [-1, 7, 7, 0]}, settings={
+        "reducer.dwell.threshold": 5, "reducer.dwell.library": tmp_path / "dwell.so"})
     assert result["dwell_time"].tolist() == [50]
 
 

@@ -10,10 +10,10 @@ docs/python.md.
 """
 
 from ._library import Error, UsageError, __version__
-from ._products import Map, Spectrum, Tracks
+from ._products import Lines, Map, Spectrum, Tracks
 from ._results import Result, open
 from ._runs import RunWarning, run, solve
 from ._settings import options
 
-__all__ = ["Error", "Map", "Result", "RunWarning", "Spectrum", "Tracks", "UsageError",
-           "__version__", "open", "options", "run", "solve"]
+__all__ = ["Error", "Lines", "Map", "Result", "RunWarning", "Spectrum", "Tracks",
+           "UsageError", "__version__", "open", "options", "run", "solve"]

@@ -28,7 +28,7 @@ class Product(NamedArrays):
             described = self._described[name] = Description.of(array)
             values = self._values[name] = np.empty(described.shape, described.dtype)
             ctypes.memmove(values.ctypes.data, array.values, values.nbytes)
-            setattr(self, name.replace("-", "_"), values)
+            setattr(self, name.replace("-", "_"), values if values.ndim else values.item())
 
     def __getitem__(self, name: str) -> Array:
         return self._values[name]
@@ -56,6 +56,18 @@ class Tracks(Product):
 
     Each has a row for each sample of the first tracer, then for each of the second, and so on.
     """
+
+
+class Lines(Product):
+    """The measures of a line complex: its `luminosity`, `flux` or count `rate`, and these in eV."""
+
+    centroid: float
+    width: float
+    equivalent_width: float
+
+    def __repr__(self) -> str:
+        measures = (f"{name} {float(self[name]):.5g} {self.units(name)}" for name in self)
+        return f"<iontrace.Lines: {', '.join(measures)}>"
 
 
 class Values(Product):

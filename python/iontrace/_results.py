@@ -15,7 +15,7 @@ from . import _settings
 from ._arrays import Array, Description, NamedArrays
 from ._library import (CArray, Error, Handle, UsageError, call, decode, encode, interruptible, lib,
                        lock, take_text)
-from ._products import Map, Product, Spectrum, Tracks, Values
+from ._products import Lines, Map, Product, Spectrum, Tracks, Values
 
 P = TypeVar("P", bound=Product)
 
@@ -96,6 +96,10 @@ class Result(NamedArrays):
         """A spectrum, with the options of `iontrace spectrum`, which options("spectrum") lists."""
         return self._make(Spectrum, lib.itr_result_spectrum,
                           _settings.product_options("spectrum", options))
+
+    def lines(self, **options: object) -> Lines:
+        """The measures of the lines in a band, with the options of `iontrace lines`."""
+        return self._make(Lines, lib.itr_result_lines, _settings.product_options("lines", options))
 
     def close(self) -> None:
         """Let go of the file or the memory now. Arrays that were taken stay valid."""

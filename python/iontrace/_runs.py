@@ -133,7 +133,8 @@ def solve(time: ArrayLike, temperature: ArrayLike, density: ArrayLike | None = N
         {"mass": mass, "tag": tag,
          **{f"mass_fractions/{name}": each for name, each in (mass_fractions or {}).items()}},
         {"position": position, "velocity": velocity})
-    chosen = _settings.run_settings(config, settings or {}, options)
+    kept = {"filter.keep": list(columns)} if columns else {}
+    chosen = _settings.run_settings(config, {**kept, **(settings or {})}, options)
     if any(each.unit for each in arrays.values()) and (keys := _settings.units_set(chosen)):
         raise UsageError(f"{keys[0]} is set, and some arrays are quantities; give units one way")
     request = CRunRequest(arrays=lend(arrays), force=force, show_progress=progress)

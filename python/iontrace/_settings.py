@@ -12,6 +12,8 @@ import numpy as np
 from . import _units
 from ._library import CSetting, Error, Handle, UsageError, call, decode, encode, lib
 
+Kind = Literal["run", "map", "distribution", "spectrum", "lines"]
+
 
 def as_text(value: Any, name: str) -> str:
     """As it would be typed on the command line."""
@@ -43,7 +45,7 @@ def declared(settings: Handle) -> Iterator[CSetting]:
         yield found.contents
 
 
-def options(kind: Literal["run", "map", "distribution", "spectrum"] = "run") -> dict[str, str]:
+def options(kind: Kind = "run") -> dict[str, str]:
     """The meaning and default of each setting of a run, or of each option of a result's method."""
     settings = defaults(kind)
     return {decode(each.key).removeprefix("" if kind == "run" else f"{kind}."):

@@ -34,4 +34,5 @@ def convert(quantity: Any, name: str) -> tuple[Any, str]:
 def attach(values: Any, unit: str) -> Any:
     from astropy import units
 
-    return values << units.Unit(unit.replace("photons", "photon").replace("counts", "count"))
+    above, *below = unit.replace("photons", "photon").replace("counts", "count").split("/")
+    return values << units.Unit(f"{above}/({' '.join(below)})" if below else above)
