@@ -1,7 +1,10 @@
 /* Node n holds a run of the points, and its children 2n and 2n + 1 the two halves of that run. */
 #include "core/tree.h"
 
+#include "cpu.h"
+
 #include <math.h>
+#include <stdbool.h>
 
 enum { LEAF_SIZE = 16, POINTS_WORTH_A_THREAD = 1 << 14 };
 
@@ -151,4 +154,111 @@ void itr_tree_nearest(const itr_tree *tree, const float at[3], int wanted, itr_n
         nearest[n] = (itr_neighbour){.distance_squared = INFINITY};
     search s = {.tree = tree, .at = at, .last = wanted - 1, .nearest = nearest};
     visit(&s, 1, tree->points, tree->count);
+}
+
+/* A node, and its run of the points. */
+typedef struct {
+    size_t node, first, count;
+} branch;
+
+static branch half_of(branch whole, size_t side)
+{
+    size_t lower = whole.count / 2;
+    return (branch){2 * whole.node + side, whole.first + side * lower,
+                    side ? whole.count - lower : lower};
+}
+
+/* The points of a leaf search together, one in each lane of the processor's vectors. */
+typedef struct {
+    float at[3][LEAF_SIZE];
+    float nearest[ITR_MOST_NEIGHBOURS + 1][LEAF_SIZE]; /* squared distances, rising */
+    int last;
+} party;
+
+static inline bool any_reaches(const party *self, const bounds *box)
+{
+    int any = 0;
+    for (int l = 0; l < LEAF_SIZE; l++) {
+        float gap[3];
+#pragma GCC unroll 3
+        for (int a = 0; a < 3; a++) {
+            float above_lower = MAX(self->at[a][l], box->lower[a]);
+            gap[a] = self->at[a][l] - MIN(above_lower, box->upper[a]);
+        }
+        any |= gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] < self->nearest[self->last][l];
+    }
+    return any;
+}
+
+static inline void consider_for_all(party *self, itr_point point)
+{
+    float squared[LEAF_SIZE];
+    int any = 0;
+    for (int l = 0; l < LEAF_SIZE; l++) {
+        float x = point.at[0] - self->at[0][l], y = point.at[1] - self->at[1][l],
+              z = point.at[2] - self->at[2][l];
+        squared[l] = x * x + y * y + z * z;
+        any |= squared[l] < self->nearest[self->last][l];
+    }
+    if (!any)
+        return;
+    for (int n = self->last; n > 0; n--) {
+#pragma omp simd
+        for (int l = 0; l < LEAF_SIZE; l++) {
+            float nearer = MAX(self->nearest[n - 1][l], squared[l]);
+            self->nearest[n][l] = MIN(self->nearest[n][l], nearer);
+        }
+    }
+#pragma omp simd
+    for (int l = 0; l < LEAF_SIZE; l++)
+        self->nearest[0][l] = MIN(self->nearest[0][l], squared[l]);
+}
+
+ITR_FOR_EACH_CPU static void search_from_leaf(const itr_tree *tree, branch leaf, int neighbour,
+                                              float *distances_squared)
+{
+    party self = {.last = neighbour}; /* the nearest of all is the point itself */
+    for (size_t l = 0; l < LEAF_SIZE; l++) {
+        for (int a = 0; a < 3; a++)
+            self.at[a][l] = tree->points[leaf.first + MIN(l, leaf.count - 1)].at[a];
+        for (int n = 0; n <= neighbour; n++)
+            self.nearest[n][l] = INFINITY;
+    }
+    const float *own = tree->points[leaf.first].at;
+    branch waiting[64] = {{1, 0, tree->count}}; /* one for each level at most */
+    for (int depth = 1; depth > 0;) {
+        branch next = waiting[--depth];
+        if (!any_reaches(&self, &tree->nodes[next.node]))
+            continue;
+        if (next.count <= LEAF_SIZE) {
+            for (size_t p = next.first; p < next.first + next.count; p++)
+                consider_for_all(&self, tree->points[p]);
+            continue;
+        }
+        const bounds *children = &tree->nodes[2 * next.node];
+        size_t nearer = gap_squared(&children[1], own) < gap_squared(&children[0], own);
+        waiting[depth++] = half_of(next, !nearer);
+        waiting[depth++] = half_of(next, nearer);
+    }
+    for (size_t l = 0; l < leaf.count; l++)
+        distances_squared[leaf.first + l] = self.nearest[neighbour][l];
+}
+
+static void search_from_all(const itr_tree *tree, branch from, int neighbour,
+                            float *distances_squared)
+{
+    if (from.count <= LEAF_SIZE) {
+        search_from_leaf(tree, from, neighbour, distances_squared);
+        return;
+    }
+#pragma omp task if (from.count > POINTS_WORTH_A_THREAD)
+    search_from_all(tree, half_of(from, 0), neighbour, distances_squared);
+    search_from_all(tree, half_of(from, 1), neighbour, distances_squared);
+}
+
+void itr_tree_spacings(const itr_tree *tree, int neighbour, float *distances_squared)
+{
+#pragma omp parallel if (tree->count > POINTS_WORTH_A_THREAD)
+#pragma omp single
+    search_from_all(tree, (branch){1, 0, tree->count}, neighbour, distances_squared);
 }

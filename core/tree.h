@@ -28,4 +28,10 @@ float itr_tree_extent(const itr_tree *tree);
 /** Find the `wanted` nearest points, nearest first. Any that it lacks are infinitely far. */
 void itr_tree_nearest(const itr_tree *tree, const float at[3], int wanted, itr_neighbour *nearest);
 
+enum { ITR_MOST_NEIGHBOURS = 24 };
+
+/** For each point, in the order that the tree has given them, the squared distance to its
+ *  `neighbour`th nearest other point. It is much faster than a search for each. */
+void itr_tree_spacings(const itr_tree *tree, int neighbour, float *distances_squared);
+
 #endif

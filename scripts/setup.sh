@@ -12,7 +12,7 @@ apt_packages=(
     python3-pil python3-astropy libdeflate-dev libzmq3-dev libmicrohttpd-dev gfortran g++
     patchelf fontconfig libpng-dev libjs-dygraphs python3-pytest-xdist
 )
-apt_linters=(clang-format clang-tidy libomp-dev flake8 mypy shellcheck)
+apt_linters=(clang-format clang-tidy libomp-dev flake8 mypy shellcheck node-typescript)
 apt_browser=(chromium chromium-driver python3-selenium iproute2)
 
 # zlib, expat and xorg-xorgproto are there for the pkg-config files of the others, and nodejs to

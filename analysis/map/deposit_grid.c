@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { LEVELS = 40, RIM = 2, WIDEST = 16 };
+enum { LEVELS = 40, RIM = 2, WIDEST = 16, LOOK_AHEAD = 4 };
 
 /* In cells. A ring needs more, for the sum around its circle to come out right near the axis. */
 #define MOST_RADIUS 7.0
@@ -138,12 +138,26 @@ static void refine(const level *coarse, const level *fine)
     }
 }
 
+/* Neighbours in space lie far apart in the tracers' arrays. */
+static inline __attribute__((always_inline)) void prefetch(const itr_map_tracers *tracers,
+                                                           const float *radii, size_t t)
+{
+    __builtin_prefetch(radii + t);
+    __builtin_prefetch(tracers->position[0] + t);
+    __builtin_prefetch(tracers->position[1] + t);
+    __builtin_prefetch(tracers->value + t);
+    if (tracers->divisor)
+        __builtin_prefetch(tracers->divisor + t);
+}
+
 itr_sums *itr_deposit_grid_spread(itr_deposit_grid grid, const itr_map_tracers *tracers,
                                   const float *radii, const uint32_t *order)
 {
     level pyramid[LEVELS] = {{0}};
-    for (size_t i = 0; i < tracers->count; i++)
+    for (size_t i = 0; i < tracers->count; i++) {
+        prefetch(tracers, radii, order[MIN(i + LOOK_AHEAD, tracers->count - 1)]);
         spread(pyramid, &grid, tracers, order[i], radii[order[i]]);
+    }
     for (int l = LEVELS - 1; l > 0; l--)
         if (pyramid[l].cells) {
             if (grid.rings)

@@ -4,14 +4,12 @@
 
 #include <math.h>
 
-enum { MOST_NEIGHBOURS = 24, TRACERS_PER_TURN = 4096 };
-
 /* A radius is a multiple of the distance to one of the neighbours, in 1D, 2D and 3D. These leave
  * ripples of under 1% on a lattice. */
 static const struct {
     int neighbour;
     double multiple;
-} rules[] = {{4, 1}, {MOST_NEIGHBOURS, 1}, {10, 1.7}};
+} rules[] = {{4, 1}, {ITR_MOST_NEIGHBOURS, 1}, {10, 1.7}};
 
 void itr_smoothing_find(const itr_map_tracers *tracers, double factor, itr_smoothing *smoothing)
 {
@@ -32,11 +30,10 @@ void itr_smoothing_find(const itr_map_tracers *tracers, double factor, itr_smoot
     double multiple = factor * rules[tracers->axes - 1].multiple * unit;
     smoothing->radii = g_new(float, tracers->count);
     smoothing->order = g_new(uint32_t, tracers->count);
-#pragma omp parallel for schedule(dynamic, TRACERS_PER_TURN) if (tracers->count > TRACERS_PER_TURN)
+    g_autofree float *squares = g_new(float, tracers->count);
+    itr_tree_spacings(tree, neighbour, squares);
     for (size_t p = 0; p < tracers->count; p++) {
-        itr_neighbour nearest[MOST_NEIGHBOURS + 1]; /* the first is the tracer itself */
-        itr_tree_nearest(tree, points[p].at, neighbour + 1, nearest);
-        double radius = multiple * sqrtf(nearest[neighbour].distance_squared);
+        double radius = multiple * sqrtf(squares[p]);
         smoothing->radii[points[p].tracer] = (float)MIN(radius, G_MAXFLOAT);
         smoothing->order[p] = points[p].tracer;
     }
