@@ -34,10 +34,12 @@ itr_status itr_answer_spectrum(const itr_http_request *http, json_t *answer, itr
                                 per_kev(&spectrum, spectrum.part[c]));
     for (guint n = 0; n < spectrum.notes->len; n++)
         json_array_append_new(notes, itr_json_message(http, spectrum.notes->pdata[n]));
+    g_autofree char *in_bin = itr_spectrum_units(spectrum.units);
+    g_autofree char *units = g_strconcat(in_bin, "/keV", NULL);
     json_object_update_new(
         answer, json_pack("{so ss so so so}", "edges",
                           itr_json_numbers(spectrum.bins.edge, (size_t)spectrum.bins.count + 1),
-                          "units", "photons/s/keV", "total", per_kev(&spectrum, spectrum.total),
-                          "parts", parts, "notes", notes));
+                          "units", units, "total", per_kev(&spectrum, spectrum.total), "parts",
+                          parts, "notes", notes));
     return ITR_OK;
 }

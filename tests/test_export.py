@@ -1,17 +1,14 @@
-"""`iontrace export`. $YT_PYTHON and $VTK_PYTHON may name interpreters that have yt and VTK."""
+"""`iontrace export`."""
 
 import json
-import os
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
 from astropy import units
-from conftest import TIMEOUT_S
 from made_results import IRON_G, PC, YEAR, read_csv, write_result
+from other_pythons import run_with
 
 COUNT = 300
 
@@ -29,6 +26,8 @@ def write(path, geometry="cartesian", axes=3):
         "mass": random.uniform(1e30, 1e31, COUNT), "density": random.uniform(1e-24, 9e-24, COUNT),
         "electron_density": random.uniform(1, 2, COUNT), "velocity": velocity,
         "ions/Fe": random.dirichlet(np.ones(27), COUNT), "ions/H": np.full((COUNT, 2), 0.5),
+        "electron_temperature": np.full(COUNT, 1e7), "temperature": np.full(COUNT, 5e7),
+        "ion_temperatures/Fe": np.full(COUNT, 3e9),
         "mass_fractions/Fe": iron, "mass_fractions/H": 1 - iron}, geometry, unit="")
     with h5py.File(path, "a") as result:
         for name, unit in ("mass", "g"), ("density", "g/cm^3"), ("electron_density", "cm^-3"):
@@ -43,11 +42,7 @@ def ion_mass(held):
 
 def answer_of(module, script, path):
     """What a script prints as JSON, in an interpreter that has the module."""
-    python = os.environ.get(f"{module.upper()}_PYTHON")
-    if not python:
-        pytest.importorskip(module)
-    return json.loads(subprocess.check_output([python or sys.executable, "-c", script, path],
-                                              timeout=TIMEOUT_S, cwd=path.parent))
+    return json.loads(run_with(module, script, path, cwd=path.parent))
 
 
 def test_a_table_holds_every_bit(iontrace, tmp_path):
@@ -117,6 +112,60 @@ def test_yt_recovers_the_mass_of_an_ion(iontrace, tmp_path, geometry, axes, copi
     assert projected == pytest.approx(held["mass"].sum(), rel=1e-6)
     below = held["position"][:, -1] < 1.5 * PC
     assert inner == pytest.approx(ion_mass({name: held[name][below] for name in held}), rel=1e-6)
+
+
+def test_smooth_particles_are_the_points_in_gadgets_units(iontrace, tmp_path):
+    write(tmp_path / "final.h5", "cylindrical", 2)
+    for name in "points.h5", "smooth.hdf5":
+        iontrace("export", tmp_path, "--copies", 8, "--out", tmp_path / name)
+    with h5py.File(tmp_path / "points.h5") as one, h5py.File(tmp_path / "smooth.hdf5") as other:
+        points, gas, header = one["grid"], other["PartType0"], other["Header"].attrs
+        kpc, grams = 1e3 * PC, 1e10 * units.Msun.to("g")
+        place, radius = gas["Coordinates"][:], gas["SmoothingLength"][:][:, None]
+        assert (place > radius).all() and (place + radius < header["BoxSize"]).all()
+        assert place[:, 2] * kpc + header["corner_cm"][2] == pytest.approx(points["z"][:])
+        for name, same, factor in (
+                ("Masses", "mass", grams), ("Density", "density", grams / kpc**3),
+                ("SmoothingLength", "dx", kpc / 2.25), ("Temperature", "electron_temperature", 1),
+                ("gas_temperature", "temperature", 1), *[(name, name, 1) for name in (
+                    "Fe_p24_fraction", "ion_temperatures_Fe", "emission_measure_as_hydrogen")]):
+            np.testing.assert_allclose(gas[name][:] * factor, points[same], rtol=1e-6)
+        np.testing.assert_allclose(gas["Velocities"][:, 1] * 1e5, points["velocity_y"])
+
+
+def test_yt_projects_smooth_particles_and_has_what_pyxsim_needs(iontrace, tmp_path):
+    held = write(tmp_path / "final.h5")
+    with h5py.File(tmp_path / "final.h5", "a") as result:
+        result["density"][:] *= 100  # for kernels that are smaller than the gas
+    iontrace("export", tmp_path, "--out", tmp_path / "yt.hdf5")
+    ions, projected, years, kev, speed = answer_of("yt", """if True:
+        import sys, yt
+        ds = yt.load(sys.argv[1])
+        gas = ds.all_data()
+        gas.set_field_parameter("axis", 2)
+        image = yt.ProjectionPlot(ds, "y", ("gas", "density")).frb["gas", "density"]
+        print([float(number) for number in (
+            (gas["all", "mass"] * gas["all", "Fe_p24_fraction"]).sum().to("g"),
+            (image.mean() * ds.domain_width[0]**2).to("g"), ds.current_time.to("yr"),
+            gas["PartType0", "temperature"].to_value("keV", "thermal").max(),
+            abs(gas["PartType0", "velocity_los"]).max().to("cm/s"))])
+        """, tmp_path / "yt.hdf5")
+    assert ions == pytest.approx(ion_mass(held), rel=1e-4) and years == pytest.approx(500)
+    assert projected == pytest.approx(held["mass"].sum(), rel=0.01)
+    assert (kev, speed) == pytest.approx((0.86173, held["position"][:, 2].max() / PC), rel=1e-4)
+
+
+def test_a_long_result_is_written_in_parts(iontrace, tmp_path):
+    """More rows than are read at once, and a selection that leaves out all of the first part."""
+    rows = np.arange(100_000)
+    iron = np.random.default_rng(0).uniform(size=(len(rows), 27))
+    write_result(tmp_path / "final.h5", np.c_[rows, rows], {
+        "row": rows, "ions/Fe": iron, "mass_fractions/Fe": rows / 1e5}, "cylindrical")
+    iontrace("export", tmp_path, "--where", "row >= 33000", "--copies", 4,
+             "--out", tmp_path / "p.h5")
+    with h5py.File(tmp_path / "p.h5") as file:
+        found = np.concatenate([group["Fe_p9_fraction"] for group in file.values()])
+    np.testing.assert_allclose(found, np.repeat((iron[:, 9] * rows / 1e5)[33000:], 4), rtol=1e-6)
 
 
 def test_xdmf_describes_its_arrays(iontrace, tmp_path):
