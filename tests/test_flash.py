@@ -334,3 +334,32 @@ def test_a_tracer_keeps_its_first_mass(run, tmp_path, ranks):
     for number in range(6):
         write_dump(tmp_path / f"a_hdf5_part_{number:04d}", number, plain(mass=number + 2))
     assert final(run(tmp_path, ranks=ranks), "mass") == [2] * 3
+
+
+@pytest.mark.parametrize("passive", [1, 2])
+def test_active_particles_are_no_gas(run, refused, tmp_path, passive):
+    """They come last, after more rows than are looked at in a file of one type."""
+    cell = np.arange(50 * 50 + 4)
+    is_tracer = cell < 50 * 50
+    columns = usual_columns(cell + 1, 1e6, 2, [(cell % 50 + 0.5) / 50, (cell // 50 % 50 + 0.5) / 50],
+                            type=np.where(is_tracer, passive, 3 - passive),
+                            mass=np.where(is_tracer, 1, 2e34))
+    assert sum(final(run(write_dump(tmp_path / "dump", 0, columns), ranks=2), "mass")) == (
+        pytest.approx(2, rel=1e-5))
+    dump = write_dump(tmp_path / "dump", 0, {**columns, "mass": 5})
+    assert "input.particle_type=N" in refused(dump)
+    assert final(run(dump, "--set", f"input.particle_type={3 - passive}"), "mass") == [5] * 4
+
+
+@pytest.mark.parametrize("setup, weight, factor", [
+    ("Snr -auto", 0.61, 55.845 / 27 / 0.61), ("Snr -auto", 55.845 / 27, 1),
+    ("Snr -auto +mg", None, 1), ("Snr --with-unit=physics/Eos/EosMain/Multigamma", None, 1)])
+def test_a_mixtures_equation_of_state_is_not_corrected_again(run, tmp_path, setup, weight, factor):
+    """It shows in the setup call, or in pressures that are those of the gas's own weight."""
+    pressure = {"pres": 1e-24 * 1.380649e-16 * 1e6 / (weight * 1.66054e-24)} if weight else {}
+    dump = write_dump(tmp_path / "dump", 0, plain(ni56=1, **pressure),
+                      parameters={"eos_singlespeciesa": 0.61})
+    with h5py.File(dump, "a") as file:
+        file["sim info"] = np.array([(9, setup.ljust(400))], [("file format version", "i4"),
+                                                              ("setup call", "S400")])
+    assert final(run(dump), "temperature") == pytest.approx([1e6 * factor] * 3, rel=1e-5)

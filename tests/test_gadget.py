@@ -1,6 +1,7 @@
 """Gadget-style snapshots, against the physical histories from which they were written."""
 
 import json
+import os
 import shutil
 
 import h5py
@@ -272,3 +273,68 @@ def test_a_run_cannot_be_followed(iontrace, tmp_path, gas):
     done = iontrace("run", write_snapshots(tmp_path / "in", gas), "--out", tmp_path / "out",
                     "--follow", status=1)
     assert "cannot be followed" in done.stderr
+
+
+@pytest.mark.parametrize("odd, change, cause", [
+    (0, state("Parameters", InitCondFile=np.bytes_("other")), "initial conditions"),
+    (2, state("Header", BoxSize=7.), "bounds of its box"),
+    (0, state("Header", MassTable=[3., 0.]), "particle masses")])
+def test_a_file_of_another_simulation_is_named(run, refused, tmp_path, gas, odd, change, cause):
+    folder = write_snapshots(tmp_path / "in", gas)
+    edit(folder, state("Header", BoxSize=5., MassTable=[2., 0.]))
+    edit(folder, state("Parameters", InitCondFile="./ics/own"))
+    edit(folder, state("Parameters", InitCondFile="output/snap_002"), "snap_003.hdf5")  # a restart
+    assert_ends_as(run(folder, *STATS), gas)
+    message = refused(edit(folder, change, f"snap_00{odd}.hdf5"))
+    assert message.startswith(f"iontrace: {folder}/snap_00{odd}.hdf5") and cause in message
+
+
+@pytest.mark.parametrize("courant, hours, kept, words", [
+    ([1, 2, 2, 1], [0, 5, 6, 3], 3, "are stale"),  # a restart with other parameters
+    ([2, 2, 1, 1], [5, 6, 2, 3], 2, "are stale"),  # the same from the start
+    ([1, 1, 2, 2], [0, 1, 5, 6], 4, "snapshots (Gadget)"),  # a restart that went on
+    ([1, 1, 2, 2], [0.003, 0.002, 0, 0.001], 4, "snapshots (Gadget)"),  # and was copied
+    ([1, 1, 1, 1], [0, 5, 6, 3], 4, "are older than")])
+def test_files_that_a_restart_left_behind(run, tmp_path, gas, courant, hours, kept, words):
+    folder = write_snapshots(tmp_path / "in", gas)
+    for s, path in enumerate(sorted(folder.iterdir())):
+        edit(folder, state("Parameters", CourantFac=0.1 * courant[s]), path.name)
+        os.utime(path, (1e9, 1e9 + 3600 * hours[s]))
+    result = run(folder, *STATS)
+    assert list(result["stats/samples"]) == [kept] * 30 and words in result["said"]
+
+
+@pytest.mark.parametrize("halos", [(500, 20, 3, 41), (100, 20, 3, 4)])
+def test_cutouts_are_read_in_the_order_given(run, tmp_path, gas, halos):
+    folder = write_snapshots(tmp_path / "in", gas)
+    paths = [path.rename(folder / f"cutout_{halo}.hdf5")
+             for path, halo in zip(sorted(folder.iterdir()), halos)]
+    result = run(*paths, *STATS)
+    assert_ends_as(result, gas)
+    assert list(result["stats/samples"]) == [4] * 30
+
+
+def test_arepos_split_cells_count_once(run, tmp_path, gas):
+    gas.temperature[:2, 20:] = np.nan
+    result = run(write_snapshots(tmp_path / "in", gas, "arepo"), *STATS)
+    assert result["mass"].sum() == pytest.approx(gas.mass[:20].sum(), rel=SINGLE)
+
+
+@pytest.mark.parametrize("code", ["gadget3", "arepo"])
+def test_the_elements_of_eagle_and_illustris(run, tmp_path, gas, code):
+    words = "Hydrogen Helium Carbon Nitrogen Oxygen Neon Magnesium Silicon Iron".split()
+    table = np.random.default_rng(5).dirichlet(np.ones(9), 30)
+    gas.more = {"GFM_Metals": np.c_[table, np.zeros(30)]} if code == "arepo" else {
+        f"ElementAbundance/{word}": table[:, k] for k, word in enumerate(words)}
+    gas.more["Potential"] = np.ones(30)
+    result = run(write_snapshots(tmp_path / "in", gas, code), *STATS)
+    for k, symbol in enumerate("H He C N O Ne Mg Si Fe".split()):
+        np.testing.assert_allclose(result[f"mass_fractions/{symbol}"], table[:, k], rtol=1e-6)
+    assert "Left unread: Potential." in result["said"]
+
+
+def test_swifts_electron_densities_are_physical_and_in_its_units(run, tmp_path):
+    gas = random_gas(np.random.default_rng(6), 2, 5, 0.8)
+    gas.more["ElectronNumberDensities"] = np.arange(1, 6) * 1e-3 * LENGTH**3
+    result = run(write_snapshots(tmp_path / "in", gas, "swift"), "--elements", "H")
+    np.testing.assert_allclose(result["electron_density"], np.arange(1, 6) * 1e-3, rtol=1e-6)

@@ -194,3 +194,80 @@ def test_late_tracers_get_the_injected_mass(iontrace, tmp_path, block):
              "--set", f"run.block_snapshots={block}", ranks=2)
     with h5py.File(tmp_path / "final.h5") as result:
         assert result["mass"][:] == pytest.approx([1] * 4 + [5000] * 2, rel=1e-5)
+
+
+def box(count, corner=0, side=1):
+    return lattice(*[centres(0, side, count)] * 3) + corner
+
+
+def ball(rng, count, size=1, centre=0):
+    return at_radii(rng, size * rng.random(count)**(1 / 3)) + centre
+
+
+SQUARE = lattice(centres(0, 1, 8), centres(0, 1, 8))
+
+
+@pytest.mark.parametrize("place, geometry, total", [
+    (np.r_[SQUARE + [0, 5], SQUARE - [0, 5]], "cylindrical", 2 * np.pi),
+    (np.r_[box(8), box(5, [5.13, 0.3, 0.7])], "cartesian", 2),
+    (np.r_[box(4), box(2, [3, 0, 0])], "cartesian", 2),
+    (np.r_[box(10), box(20, [0, 1.3, 0]), box(6, 2, 2)], "cartesian", 10),
+    (np.r_[centres(0, 1, 20), centres(3, 4, 7)][:, None], "spherical", BALL * (1 + 64 - 27))])
+def test_separate_lattices_leave_their_gaps_empty(masses, place, geometry, total):
+    found = masses(place, 1, geometry=geometry, size=9, ranks=2 if total == 10 else None)
+    assert found.sum() == pytest.approx(total, rel=1e-5)
+
+
+def test_separate_clumps_are_weighed_one_by_one(masses):
+    rng, sizes = np.random.default_rng(4), [1, 0.3, 0.05]
+    place = np.vstack([ball(rng, 3000, size, 3 * k) for k, size in enumerate(sizes)])
+    found = masses(place, 1, size=9).reshape(3, -1).sum(axis=1)
+    assert found == pytest.approx(BALL * np.power(sizes, 3), rel=0.05)
+
+
+def test_a_fine_lattice_inside_a_coarse_one(masses):
+    coarse = box(16)
+    place = np.r_[box(16, 0.25, 0.5), coarse[np.abs(coarse - 0.5).max(axis=1) > 0.25]]
+    assert masses(place, 1).sum() == pytest.approx(1, rel=0.05)
+
+
+@pytest.mark.parametrize("seeding", [
+    lambda rng: (at_radii(rng, np.ones(96))[:, None] * centres(0, 1, 100)[:, None]).reshape(-1, 3),
+    lambda rng: at_radii(rng, np.repeat([0.3, 0.6, 0.9], 1000)),
+    lambda rng: np.r_[ball(rng, 3000, 0.3), at_radii(rng, rng.uniform(0.95, 1, 3000))],
+    lambda rng: ball(rng, 100)], ids=["rays", "spheres", "thin shell", "few"])
+def test_seeds_that_tell_no_volumes_get_no_masses(masses, seeding):
+    assert np.isnan(masses(seeding(np.random.default_rng(5)), 1)).all()
+
+
+@pytest.mark.parametrize("place, geometry, total", [
+    (box(24), "cartesian", 1), (ball(np.random.default_rng(6), 30000), "cartesian", BALL),
+    (centres(0, 1, 2000)[:, None], "spherical", BALL)])
+def test_a_sample_weighs_as_much_as_all_tracers(masses, place, geometry, total):
+    """Some 1400 tracers of the lattice are drawn, a number that varies by 3%."""
+    found = masses(place, 1, "input.sample=0.1", geometry=geometry)
+    assert len(found) < 0.12 * len(place) and found.sum() == pytest.approx(total, rel=0.08)
+
+
+def test_a_sample_of_given_masses_and_of_the_remnant(iontrace, write_histories, tmp_path):
+    given = write_histories(tmp_path / "in.h5", time=[0], temperature=np.full((1, 20000), 1e6),
+                            density=np.full((1, 20000), RHO), mass=np.full(20000, 1e30))
+    for source, total, scatter in (given, 2e34, 0.021), (SEDOV / "snr_hdf5_part_0000", 1.13e35, 0.1):
+        iontrace("run", source, "--out", tmp_path / "out", "--force", "--reducers", "stats",
+                 "--sample", 0.1)
+        with h5py.File(tmp_path / "out/final.h5") as result:
+            assert result["mass"][:].sum() == pytest.approx(total, rel=2 * scatter)
+
+
+def test_one_dimension_needs_its_geometry(iontrace, write_histories, tmp_path):
+    source = write_histories(tmp_path / "in.h5", time=[0], temperature=np.full((1, 10), 1e6),
+                             density=np.full((1, 10), RHO), position=PC * R[None, :, None])
+    iontrace("pack", source, "--out", tmp_path / "store")
+    for each in source, tmp_path / "store":
+        run = "run", each, "--out", tmp_path / "out", "--force", "--reducers", "stats"
+        assert "input.geometry=spherical" in iontrace(*run).stdout
+        with h5py.File(tmp_path / "out/final.h5") as result:
+            assert "mass" not in result
+        iontrace(*run, "--set", "input.geometry=spherical")
+        with h5py.File(tmp_path / "out/final.h5") as result:
+            assert result["mass"][:].sum() == pytest.approx(BALL * RHO * PC**3, rel=1e-5)

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from conftest import ROOT
-from flash_files import write_run
+from flash_files import usual_columns, write_dump, write_run
+from gadget_files import random_gas, write_snapshots
 from runs import OFTEN, results, summary
 
 EXAMPLE = (ROOT / "examples/reducer/dwell.c").read_text()
@@ -116,6 +117,57 @@ def test_bad_settings_are_refused(refused, dwell, files, setting, cause):
     (("block.h", "ITR_MAX_KEPT = ", "ITR_MAX_KEPT = 1 + "), "headers of another version")])
 def test_other_versions_are_refused(refused, files, tmp_path, header, cause):
     assert cause in refused(*files, *build(tmp_path, header=header), ranks=2)
+
+
+def test_a_reducer_from_before_the_shape_grew_still_runs(iontrace, files, tmp_path):
+    header = (ROOT / "include/iontrace/reducer.h").read_text()
+    added = header[header.index("    itr_composition_use composition;"):
+                   header.index("} itr_reducer_shape;")]
+    iontrace("run", *files, "--out", tmp_path / "out", "--reducers", "dwell",
+             *build(tmp_path, header=("reducer.h", added, "")))
+    with h5py.File(tmp_path / "out/final.h5") as result:
+        assert result["dwell_time"][:] == pytest.approx(np.diff(TIME) @ (TEMPERATURE[:-1] > 1e7))
+
+
+@pytest.fixture(scope="module")
+def summing(tmp_path_factory):
+    """The example, made to sum the second of the columns that are kept."""
+    source = EXAMPLE.replace("tracer->was_hot ? time - tracer->last_time_s : 0",
+                             "block->kept[1][s * block->stride + t]")
+    return *build(tmp_path_factory.mktemp("summing"), source), "--reducers", "dwell"
+
+
+@pytest.mark.parametrize("kind", ["histories", "text", "flash", "gadget"])
+def test_kept_columns_reach_it_from_files(iontrace, refusal, write_histories, summing, tmp_path,
+                                          kind):
+    """They may be zero or negative, and are not repaired."""
+    gas, source = random_gas(np.random.default_rng(3), 4, 6), tmp_path / "in"
+    divergence = np.random.default_rng(4).integers(-3, 3, (4, 6)).astype(float)
+    gas.temperature[3, 5] = gas.density[3, 5] = divergence[3, 5] = np.nan
+    columns = dict(temp=gas.temperature, dens=gas.density, DivV=divergence, ye=0 * divergence)
+    if kind == "histories":
+        write_histories(source, time=gas.time, **columns)
+    elif kind == "text":
+        rows = np.broadcast_arrays(gas.tag, gas.time[:, None], *columns.values())
+        np.savetxt(source, np.reshape(rows, (6, -1)).T, header=f"id time {' '.join(columns)}")
+    elif kind == "flash":
+        source.mkdir()
+        for s, time in enumerate(gas.time):
+            write_dump(source / f"a_hdf5_part_{s:04d}", time, usual_columns(
+                gas.tag, 0, 0, **{name: values[s] for name, values in columns.items()}), step=s + 1)
+    else:
+        for s, path in enumerate(sorted(write_snapshots(source, gas).iterdir())):
+            with h5py.File(path, "a") as file:
+                for name in "DivV", "ye":
+                    file[f"PartType0/{name}"] = columns[name][s, file["PartType0/ParticleIDs"][:] - 1]
+    keep = "--set", "filter.keep=ye,divv"
+    iontrace("pack", source, "--out", tmp_path / "store", *keep)
+    for arguments, ranks in ((source, *keep), 2), ((tmp_path / "store",), None):
+        iontrace("run", *arguments, "--out", tmp_path / "out", "--force", *summing, ranks=ranks)
+        with h5py.File(tmp_path / "out/final.h5") as result:
+            assert list(result["dwell_time"]) == list(np.nansum(divergence, axis=0))
+        assert 'no column "pres", which filter.keep names' in refusal(
+            "info", arguments[0], "--set", "filter.keep=pres")
 
 
 @pytest.mark.parametrize("old, new, cause", [

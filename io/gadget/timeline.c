@@ -93,7 +93,10 @@ static itr_status check_one_simulation(const GArray *moments, itr_error *err)
             odd = &moment[i];
     if (!odd)
         return ITR_OK;
-    const bool is_outvoted = 2 * unlike > moments->len;
+    guint unlike_odd = 0;
+    for (guint i = 0; i < moments->len; i++)
+        unlike_odd += find_difference(header_of(&moment[i]), header_of(odd)) != NULL;
+    const bool is_outvoted = unlike > unlike_odd;
     return itr_fail(err,
                     "%s: has other %s than %s, so it is from another simulation; move it away, or "
                     "name the files of one",
