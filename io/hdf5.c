@@ -209,8 +209,7 @@ static itr_status refuse_dataset(itr_h5 file, const char *path, const char *name
         return ITR_FAILED;
     return itr_fail(err,
                     "%s: \"%s\" is in a newer format than HDF5 %d.%d can read, with which iontrace "
-                    "was built; write it without libver=\"latest\", or convert it with h5repack "
-                    "--high=1",
+                    "was built; write it without libver=\"latest\"",
                     path, name, H5_VERS_MAJOR, H5_VERS_MINOR);
 }
 
