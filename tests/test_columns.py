@@ -1,4 +1,4 @@
-"""No column of histories, text or a table is passed over in silence, and no tracer is mismatched."""
+"""No column of histories, text or a table is passed over in silence, or mismatched."""
 
 import h5py
 import numpy as np
@@ -33,7 +33,7 @@ def write(request, write_histories, tmp_path):
         columns = {**GAS, "time": TIME[:, None], **more}
         if not any(np.array_equal(values, [7, 4]) for values in more.values()):
             columns["tag"] = [1, 2]
-        table = np.column_stack([np.broadcast_to(each, (3, 2)).ravel() for each in columns.values()])
+        table = np.reshape(np.broadcast_arrays(*columns.values()), (-1, 6)).T
         np.savetxt(tmp_path / "in", table, header=",".join(columns), delimiter=",")
         return tmp_path / "in"
     return written
@@ -66,7 +66,8 @@ def test_species(run, write, tmp_path, iron, oxygen):
 
 def test_n_and_p_go_by_their_neighbours(run, refused, write_histories, tmp_path):
     source, table = write_histories(tmp_path / "in.h5", **GAS), tmp_path / "table"
-    for header, expected in [("n p he4 ni56", ["H", "He", "Fe"]), ("n p he fe", ["He", "N", "P", "Fe"])]:
+    for header, expected in [("n p he4 ni56", ["H", "He", "Fe"]),
+                             ("n p he fe", ["He", "N", "P", "Fe"])]:
         table.write_text(f"tag {header}\n1 .2 .3 .2 .3\n2 .2 .3 .2 .3\n")
         assert set(fractions(run(source, composition__table=table))) == set(expected)
     table.write_text("tag n c he4 ni56\n1 .2 .3 .2 .3\n2 .2 .3 .2 .3\n")

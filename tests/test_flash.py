@@ -341,9 +341,9 @@ def test_active_particles_are_no_gas(run, refused, tmp_path, passive):
     """They come last, after more rows than are looked at in a file of one type."""
     cell = np.arange(50 * 50 + 4)
     is_tracer = cell < 50 * 50
-    columns = usual_columns(cell + 1, 1e6, 2, [(cell % 50 + 0.5) / 50, (cell // 50 % 50 + 0.5) / 50],
-                            type=np.where(is_tracer, passive, 3 - passive),
-                            mass=np.where(is_tracer, 1, 2e34))
+    position = (cell % 50 + 0.5) / 50, (cell // 50 % 50 + 0.5) / 50
+    columns = usual_columns(cell + 1, 1e6, 2, position, mass=np.where(is_tracer, 1, 2e34),
+                            type=np.where(is_tracer, passive, 3 - passive))
     assert sum(final(run(write_dump(tmp_path / "dump", 0, columns), ranks=2), "mass")) == (
         pytest.approx(2, rel=1e-5))
     dump = write_dump(tmp_path / "dump", 0, {**columns, "mass": 5})

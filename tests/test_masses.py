@@ -252,7 +252,8 @@ def test_a_sample_weighs_as_much_as_all_tracers(masses, place, geometry, total):
 def test_a_sample_of_given_masses_and_of_the_remnant(iontrace, write_histories, tmp_path):
     given = write_histories(tmp_path / "in.h5", time=[0], temperature=np.full((1, 20000), 1e6),
                             density=np.full((1, 20000), RHO), mass=np.full(20000, 1e30))
-    for source, total, scatter in (given, 2e34, 0.021), (SEDOV / "snr_hdf5_part_0000", 1.13e35, 0.1):
+    remnant = SEDOV / "snr_hdf5_part_0000"
+    for source, total, scatter in (given, 2e34, 0.021), (remnant, 1.13e35, 0.1):
         iontrace("run", source, "--out", tmp_path / "out", "--force", "--reducers", "stats",
                  "--sample", 0.1)
         with h5py.File(tmp_path / "out/final.h5") as result:

@@ -158,8 +158,9 @@ def test_kept_columns_reach_it_from_files(iontrace, refusal, write_histories, su
     else:
         for s, path in enumerate(sorted(write_snapshots(source, gas).iterdir())):
             with h5py.File(path, "a") as file:
+                rows = file["PartType0/ParticleIDs"][:] - 1
                 for name in "DivV", "ye":
-                    file[f"PartType0/{name}"] = columns[name][s, file["PartType0/ParticleIDs"][:] - 1]
+                    file[f"PartType0/{name}"] = columns[name][s, rows]
     keep = "--set", "filter.keep=ye,divv"
     iontrace("pack", source, "--out", tmp_path / "store", *keep)
     for arguments, ranks in ((source, *keep), 2), ((tmp_path / "store",), None):
@@ -168,6 +169,17 @@ def test_kept_columns_reach_it_from_files(iontrace, refusal, write_histories, su
             assert list(result["dwell_time"]) == list(np.nansum(divergence, axis=0))
         assert 'no column "pres", which filter.keep names' in refusal(
             "info", arguments[0], "--set", "filter.keep=pres")
+
+
+def test_resuming_notices_an_edited_kept_column(iontrace, refusal, write_histories, summing,
+                                                tmp_path):
+    source = write_histories(tmp_path / "in.h5", time=TIME, temperature=TEMPERATURE,
+                             **dict.fromkeys(["density", "a", "b"], 1e-30 * TEMPERATURE))
+    run = "run", source, "--out", tmp_path / "out", *summing, *OFTEN, "--set", "filter.keep=a,b"
+    iontrace(*run)
+    with h5py.File(source, "a") as file:
+        file["b"][3, 7] = -1
+    assert "another input" in refusal(*run, "--resume")
 
 
 @pytest.mark.parametrize("old, new, cause", [

@@ -4,6 +4,7 @@
 #include "core/files.h"
 #include "core/filter.h"
 #include "cpu.h"
+#include "io/reader.h"
 #include "io/result_reader.h"
 #include "mapper/scatter.h"
 
@@ -39,7 +40,7 @@ ITR_FOR_EACH_CPU static uint64_t weigh(const float *values, const float *tempera
     return sum;
 }
 
-ITR_FOR_EACH_CPU static uint64_t digest_histories(const itr_block *slice)
+ITR_FOR_EACH_CPU static uint64_t digest_histories(const itr_block *slice, int kept)
 {
     uint32_t weight[SLICE_TRACERS];
 #pragma omp simd
@@ -55,6 +56,9 @@ ITR_FOR_EACH_CPU static uint64_t digest_histories(const itr_block *slice)
             if (slice->history[field])
                 sum += (mix(moment, (uint64_t)field) | 1) *
                        weigh(slice->history[field] + row, temperature, weight, slice->tracers);
+        for (int k = 0; k < kept; k++)
+            sum += (mix(moment, (uint64_t)ITR_HISTORY_FIELDS + (uint64_t)k) | 1) *
+                   weigh(slice->kept[k] + row, temperature, weight, slice->tracers);
         for (size_t i = 0; slice->tracer_time && i < slice->tracers; i++)
             if (!isnan(temperature[i]))
                 sum +=
@@ -93,13 +97,15 @@ void itr_input_digest_add(itr_input_digest *digest, const itr_input *input, cons
                           itr_team team, int threads)
 {
     const itr_columns columns = itr_columns_of(&itr_input_describe(input)->fields);
+    /* Checkpoints of version 1 leave out the kept columns that a store brings unasked. */
+    const int kept = input->keep.kept > 0 ? input->info.fields.kept : 0;
     uint64_t sum = 0;
 #pragma omp parallel for num_threads(threads) reduction(+ : sum) if (block->tracers > SLICE_TRACERS)
     for (size_t first = 0; first < block->tracers; first += SLICE_TRACERS) {
         itr_block slice =
             itr_block_slice(block, &columns, first, MIN(SLICE_TRACERS, block->tracers - first));
         slice.temperature_scale += first; /* no field of the input */
-        sum += digest_histories(&slice) + digest_births(&slice, &columns);
+        sum += digest_histories(&slice, kept) + digest_births(&slice, &columns);
     }
     digest->values += sum;
     digest->stamps += itr_input_stamps(input, block->first_snapshot,

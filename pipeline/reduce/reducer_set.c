@@ -275,6 +275,11 @@ itr_sample_repair_counts *itr_reducer_set_counts(itr_reducer_set *reducer_set)
     return &reducer_set->repair.counts;
 }
 
+const itr_sample_repair *itr_reducer_set_repair(const itr_reducer_set *reducer_set)
+{
+    return &reducer_set->repair;
+}
+
 const itr_result_schema *itr_reducer_set_schema(const itr_reducer_set *reducer_set)
 {
     return itr_records_schema(reducer_set->records);

@@ -65,6 +65,7 @@ itr_status itr_reducer_set_reduce(itr_reducer_set *reducer_set, const itr_block 
 itr_status itr_reducer_set_recall(itr_reducer_set *reducer_set, bool last, itr_error *err);
 
 itr_sample_repair_counts *itr_reducer_set_counts(itr_reducer_set *reducer_set);
+const itr_sample_repair *itr_reducer_set_repair(const itr_reducer_set *reducer_set);
 
 /** A record starts with its tag. */
 const itr_result_schema *itr_reducer_set_schema(const itr_reducer_set *reducer_set);

@@ -170,6 +170,23 @@ void itr_sample_repair_enter(itr_sample_repair *repair, const itr_block *slice, 
     repair->counts.samples += samples;
 }
 
+itr_status itr_sample_repair_check(const itr_sample_repair *repair, itr_team team,
+                                   const char *source, itr_error *err)
+{
+    enum { UNSEEN, NEVER_POSITIVE, POSITIVE };
+    int found[ITR_HISTORY_FIELDS] = {UNSEEN};
+    for (int field = 0; field < ITR_HISTORY_FIELDS; field++) {
+        const float *last = repair->last[field].bytes;
+        for (size_t slot = 0; last && slot < repair->tracers && found[field] != POSITIVE; slot++)
+            found[field] = last[slot] > 0 ? POSITIVE : NEVER_POSITIVE;
+    }
+    itr_team_reduce(team, found, ITR_HISTORY_FIELDS, MPI_INT, MPI_MAX);
+    for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
+        if (found[field] == NEVER_POSITIVE)
+            return itr_filter_refuse_column(source, field, err);
+    return ITR_OK;
+}
+
 static void count_returns(const itr_sample_repair *repair, itr_team team, itr_report *report)
 {
     int64_t returned = 0;

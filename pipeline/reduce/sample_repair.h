@@ -55,6 +55,10 @@ itr_repairs itr_sample_repair_total(const itr_sample_repair *repair, size_t slot
 float itr_sample_repair_value(const itr_sample_repair *repair, itr_history_field field,
                               size_t slot);
 
+/** Collective: fail if some field has not been positive in any sample of `source`. */
+itr_status itr_sample_repair_check(const itr_sample_repair *repair, itr_team team,
+                                   const char *source, itr_error *err);
+
 /** Collective: count the repairs and the returning tracers of all ranks. */
 void itr_sample_repair_summarize(const itr_sample_repair *repair, itr_team team,
                                  itr_report *report);

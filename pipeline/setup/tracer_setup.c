@@ -69,9 +69,10 @@ itr_status itr_tracer_setup_suit(itr_tracer_setup *tracer_setup, const itr_reduc
     }
     if (needs_thin_gas)
         ITR_TRY(check_table_masses(tracer_setup, err));
-    return input ? itr_input_check_values(input,
-                                          needs_thin_gas ? ITR_FOR_THIN_GAS : ITR_FOR_ANY_GAS, err)
-                 : ITR_OK;
+    if (!input)
+        return itr_sample_repair_check(itr_reducer_set_repair(reducer_set), tracer_setup->team,
+                                       "the host's stream", err);
+    return itr_input_check_values(input, needs_thin_gas ? ITR_FOR_THIN_GAS : ITR_FOR_ANY_GAS, err);
 }
 
 void itr_tracer_setup_reset(itr_tracer_setup *tracer_setup)

@@ -22,7 +22,8 @@ itr_status itr_tracer_setup_create(itr_reducer_setup *setup, const itr_geometry 
 void itr_tracer_setup_free(itr_tracer_setup *tracer_setup);
 
 /** Collective; ranks agree on the outcome. Adapt to what the reducers say of themselves, and refuse
- *  numbers that they cannot have been meant to get. `input` is NULL unless it can be read again. */
+ *  numbers that they cannot have been meant to get. `input` is NULL for a stream, which cannot be
+ *  read again, and is judged by the samples that the reducers have had. */
 itr_status itr_tracer_setup_suit(itr_tracer_setup *tracer_setup, const itr_reducer_set *reducer_set,
                                  itr_input *input, itr_error *err);
 
