@@ -1,7 +1,8 @@
 #include "atomic/emission_table.h"
 
-#include <glib.h>
-#include <math.h>
+#include <libdeflate.h>
+#include <stddef.h>
+#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "data/emission.bin is little-endian");
 
@@ -18,34 +19,64 @@ const itr_emission_table *itr_emission_builtin(void)
     return &itr_packed_emission;
 }
 
-const itr_yield *itr_yields_of(int z, int *count)
+uint32_t itr_emission_checksum(const itr_emission_table *table, size_t size)
 {
-    const itr_emission_table *table = itr_emission_builtin();
-    const itr_yield *first = itr_emission_yields(table), *end = first + table->yield_count;
-    while (first < end && first->z < z)
-        first++;
-    for (*count = 0; first + *count < end && first[*count].z == z;)
-        ++*count;
-    return first;
+    return libdeflate_crc32(0, &table->level_count,
+                            size - offsetof(itr_emission_table, level_count));
 }
 
-double itr_yield_at(const itr_yield *yield, double kt)
+itr_status itr_emission_open(const char *path, GMappedFile **file, const itr_emission_table **table,
+                             itr_error *err)
+{
+    path = path ? path : g_getenv(ITR_EMISSION_VARIABLE);
+    if (!path || !*path) {
+        *table = itr_emission_builtin();
+        return ITR_OK;
+    }
+    g_autoptr(GError) error = NULL;
+    if (!(*file = g_mapped_file_new(path, FALSE, &error)))
+        return itr_fail(err, "the emission table: %s", error->message);
+    const itr_emission_table *own = (const itr_emission_table *)g_mapped_file_get_contents(*file);
+    size_t size = g_mapped_file_get_length(*file);
+    if (size < sizeof *own || !memchr(own->source, 0, sizeof own->source) ||
+        !g_str_has_prefix(own->source, "CHIANTI"))
+        return itr_fail(
+            err, "%s: is no emission table; make one with `iontrace rates CHIANTI_DIR --emission`",
+            path);
+    if (own->version != ITR_EMISSION_VERSION)
+        return itr_fail(
+            err,
+            "%s: is an emission table of format %d, and this iontrace reads %d; import it again",
+            path, own->version, ITR_EMISSION_VERSION);
+    if (own->checksum != itr_emission_checksum(own, size))
+        return itr_fail(err, "%s: the emission table is damaged or cut off; import it again", path);
+    *table = own;
+    return ITR_OK;
+}
+
+char *itr_emission_describe(const itr_emission_table *table)
+{
+    GString *text = g_string_new(table->source);
+    if (table->other_versions)
+        g_string_append_printf(text,
+                               ", with the lines of %d ions from other versions or conversions",
+                               table->other_versions);
+    g_string_append_printf(text, ". %d ions have lines scaled along isoelectronic sequences",
+                           table->scaled);
+    return g_string_free(text, FALSE);
+}
+
+itr_yield_place itr_yield_place_of(double kt)
 {
     enum { LAST = ITR_YIELD_NODES - 1 };
-    const float *y = yield->log_rate;
-    double at = (log10(kt / ITR_KEV_PER_K) - ITR_YIELD_FIRST_LOG_T) / ITR_YIELD_DEX, log_rate = 0;
-    if (at < 0) {
-        log_rate = y[0] + at * (y[1] - y[0]);
-    } else if (at > LAST) {
-        log_rate = y[LAST] + (at - LAST) * (y[LAST] - y[LAST - 1]);
-    } else {
-        int second = CLAMP((int)at, 1, LAST - 2);
-        double weight[4];
-        itr_cubic_weights(at - second, weight);
-        for (int i = 0; i < 4; i++)
-            log_rate += weight[i] * y[second - 1 + i];
-    }
-    return exp(log_rate - yield->threshold / kt);
+    double at = (log10(kt / ITR_KEV_PER_K) - ITR_YIELD_FIRST_LOG_T) / ITR_YIELD_DEX;
+    if (at < 0)
+        return (itr_yield_place){0, {1 - at, at}, 1 / kt};
+    if (at > LAST)
+        return (itr_yield_place){LAST - 3, {0, 0, LAST - at, 1 + at - LAST}, 1 / kt};
+    itr_yield_place place = {CLAMP((int)at - 1, 0, LAST - 3), .per_kev = 1 / kt};
+    itr_cubic_weights(at - place.first - 1, place.weight);
+    return place;
 }
 
 /* Kramers' value, times the Gaunt factor of Karzas & Latter 1961 (ApJS 6, 167). */

@@ -61,7 +61,7 @@ static double time_own_method(double kt, double low, double width, int count)
     itr_passband band = {itr_integrator_create((itr_bins){count, edge}, sums), low, edge[count],
                          ITR_ALL_FOLDS};
     for (int z = 1; z <= ITR_MAX_Z; z++)
-        itr_add_recombination((itr_population){z, 1, &kt, measure}, band);
+        itr_add_recombination((itr_population){itr_emission_builtin(), z, 1, &kt, measure}, band);
     itr_integrator_finish(band.integrator);
     return (double)(clock() - start) / CLOCKS_PER_SEC;
 }

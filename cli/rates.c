@@ -19,7 +19,7 @@ static const double FIRST_LOG_T = 1, LAST_LOG_T = 9, DEFAULT_SPACING_DEX = 0.025
 static const char DEFAULT_TEMPERATURES[] = "1e4,1e5,1e6,1e7,1e8";
 
 typedef struct {
-    char *table, *elements, *temperatures, *out, *reaclib;
+    char *table, *elements, *temperatures, *out, *reaclib, *inner_shell;
     double spacing_dex;
     gboolean packed, emission, force;
 } request;
@@ -60,18 +60,6 @@ static itr_status save(const itr_rates *rates, itr_element_set elements, const r
     ITR_TRY(itr_out_check(asked->out, asked->force, err));
     return asked->packed ? save_packed(rates, asked->out, err)
                          : itr_rates_write(rates, elements, asked->out, err);
-}
-
-static itr_status save_emission(const char *chianti, const request *asked, itr_error *err)
-{
-    if (!chianti || asked->elements || asked->table || asked->temperatures)
-        return itr_misuse(err, "--emission takes a CHIANTI directory and --out, and no more");
-    ITR_TRY(itr_out_check(asked->out, asked->force, err));
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    ITR_TRY(itr_chianti_emission(chianti, bytes, err));
-    ITR_TRY(itr_file_write(asked->out, bytes->data, bytes->len, err));
-    printf("Wrote %s\n", asked->out);
-    return ITR_OK;
 }
 
 static itr_status save_nuclear(const char *chianti, const request *asked, itr_error *err)
@@ -148,8 +136,61 @@ static void print_equilibrium(const itr_rates *rates, int z, const GArray *t_k)
     putchar('\n');
 }
 
+/* A row for each ion that causes lines or has a level model. */
+static void print_origins(const itr_emission_table *table, itr_element_set elements)
+{
+    printf("\n%-6s %5s  %s\n", "Ion", "Lines", "Level model");
+    ITR_FOR_ELEMENTS (z, elements) {
+        int lines[ITR_MAX_Z + 1] = {0};
+        for (const itr_yield *each = itr_yields_of(table, z, 0);
+             each < itr_yields_of(table, z, z + 1); each++)
+            lines[z - each->electrons]++;
+        for (int charge = 0; charge < z; charge++) {
+            const char *origin = table->origin[z - 1][charge];
+            if (lines[charge])
+                printf("%-2s %-3d %5d  %s\n", itr_element_symbol(z), charge, lines[charge],
+                       *origin ? origin : "none; fluorescence only");
+        }
+    }
+}
+
+static itr_status answer_emission(const char *chianti, const request *asked, itr_error *err)
+{
+    if (asked->table || asked->temperatures || !chianti != !asked->out ||
+        (asked->inner_shell && !chianti))
+        return itr_misuse(err, "--emission takes a CHIANTI directory and --out to write a table, "
+                               "or neither to describe the one in use");
+    itr_element_set elements = chianti ? 0 : ITR_ALL_ELEMENTS;
+    if (asked->elements)
+        ITR_TRY(
+            itr_error_in("--elements", itr_elements_parse(asked->elements, &elements, err), err));
+    if (chianti) {
+        ITR_TRY(itr_out_check(asked->out, asked->force, err));
+        g_autoptr(GByteArray) bytes = g_byte_array_new();
+        ITR_TRY(itr_chianti_emission(chianti, asked->inner_shell, bytes, err));
+        ITR_TRY(itr_file_write(asked->out, bytes->data, bytes->len, err));
+    }
+    g_autoptr(GMappedFile) file = NULL;
+    const itr_emission_table *table;
+    ITR_TRY(itr_emission_open(asked->out, &file, &table, err));
+    g_autofree char *source = itr_emission_describe(table);
+    print_line("Source", source);
+    print_line("Fluorescence", "Kaastra & Mewe 1993, with newer energies; cross sections of "
+                               "CHIANTI and of Bote et al. 2009");
+    if (chianti) {
+        g_autofree char *advice = g_strdup_printf(
+            "%s. Spectra and maps use it if " ITR_EMISSION_VARIABLE " names it.", asked->out);
+        print_line("Wrote", advice);
+    }
+    if (elements)
+        print_origins(table, elements);
+    return ITR_OK;
+}
+
 static itr_status answer(const char *chianti, const request *asked, itr_error *err)
 {
+    if (asked->inner_shell)
+        return itr_misuse(err, "--inner-shell needs --emission");
     itr_element_set elements = 0;
     g_autoptr(itr_rates) rates = NULL;
     if (asked->packed && (!asked->out || asked->elements))
@@ -192,7 +233,10 @@ itr_status itr_command_rates(int argc, char **argv, itr_error *err)
         {"packed", 0, 0, G_OPTION_ARG_NONE, &asked.packed,
          "Write it in the form that is built into the program instead.", NULL},
         ITR_FLAG_OPTION("emission", &asked.emission,
-                        "Write the built-in form of the data for spectra instead."),
+                        "Describe or write the table of lines and continua for spectra instead."),
+        ITR_TEXT_OPTION(
+            "inner-shell", &asked.inner_shell, "DIR",
+            "Compute that table's fluorescence from these files. [default: as built in]"),
         {"spacing", 0, 0, G_OPTION_ARG_DOUBLE, &asked.spacing_dex,
          "The step in log10 T of a table computed from CHIANTI. [default: 0.025]", "DEX"},
         ITR_TEXT_OPTION("reaclib", &asked.reaclib, "DIR",
@@ -206,7 +250,9 @@ itr_status itr_command_rates(int argc, char **argv, itr_error *err)
                    "computed from a CHIANTI database for 10 K to 1e9 K.",
         .examples = "iontrace rates\n"
                     "iontrace rates --elements O,Fe --temperature 2e6,1e7\n"
-                    "iontrace rates ~/chianti --out rates.h5",
+                    "iontrace rates ~/chianti --out rates.h5\n"
+                    "iontrace rates --emission --elements Fe,Ni\n"
+                    "iontrace rates ~/chianti --emission --out emission.bin",
         .most_operands = 1,
         .options = options};
     g_auto(itr_arguments) arguments = {0};
@@ -215,5 +261,5 @@ itr_status itr_command_rates(int argc, char **argv, itr_error *err)
         return ITR_OK;
     if (asked.reaclib)
         return save_nuclear(arguments.operands[0], &asked, err);
-    return (asked.emission ? save_emission : answer)(arguments.operands[0], &asked, err);
+    return (asked.emission ? answer_emission : answer)(arguments.operands[0], &asked, err);
 }

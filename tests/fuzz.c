@@ -1,6 +1,6 @@
 /* libFuzzer's entry to the parsers, for `make fuzz`. $PARSER names one; without it they are listed.
  * It works in the current directory, and leaves a first input in corpus/. */
-#include "atomic/chianti/emission.h"
+#include "atomic/chianti/cascade.h"
 #include "atomic/chianti/rates.h"
 #include "control/curves.h"
 #include "control/log_file.h"
@@ -145,8 +145,9 @@ static void chianti_rates(void)
 static void chianti_lines(void)
 {
     g_autoptr(GArray) yields = g_array_new(FALSE, FALSE, sizeof(itr_yield));
-    itr_chianti_add_yields((itr_chianti_ion){&here, 2, 0}, itr_emission_builtin(), 0.0246, yields,
-                           &err);
+    g_auto(itr_level_model) model = {0};
+    if (itr_level_model_read((itr_chianti_ion){&here, 2, 0}, 0.0246, &model, &err) == ITR_OK)
+        itr_cascade(&model, ~0U, yields);
 }
 
 static void reaclib(void)

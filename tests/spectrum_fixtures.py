@@ -1,5 +1,6 @@
 """Fixtures and constants for tests of spectra."""
 
+import h5py
 import numpy as np
 import pytest
 from made_spectra import SYMBOLS, write_ions
@@ -30,3 +31,23 @@ def spectrum(iontrace, tmp_path):
 @pytest.fixture
 def state(tmp_path):
     return lambda kelvin, ions: write_ions(tmp_path / "state.h5", kelvin, ions)
+
+
+@pytest.fixture(scope="module")
+def rates(iontrace, tmp_path_factory):
+    """An element's ionization and recombination rates, as the solver has them."""
+    path = tmp_path_factory.mktemp("rates") / "rates.h5"
+    iontrace("rates", "--out", path)
+
+    def at(symbol, kelvin):
+        with h5py.File(path) as file:
+            return [np.exp([np.interp(np.log10(kelvin), file["logT"], np.log(row + 1e-300))
+                            for row in file[symbol][kind][:]])
+                    for kind in ("ionization", "recombination")]
+    return at
+
+
+def equilibrium(rates, symbol, kelvin):
+    up, down = rates(symbol, kelvin)
+    fractions = np.cumprod([1, *(up / down)])
+    return {symbol: fractions / fractions.sum()}

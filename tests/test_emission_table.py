@@ -2,6 +2,10 @@
 
 These run only if $CHIANTI_DIR names a database."""
 
+import filecmp
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +14,7 @@ from conftest import ROOT
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.interpolate import CubicSpline, RegularGridInterpolator
-from atomic_data import CHIANTI_DIR, needs_chianti
+from atomic_data import CHIANTI_DIR, DATA_DIR, builtin_table, needs_chianti, needs_data, seal
 from spectrum_fixtures import KEV_PER_K, LIGHT, only
 
 KEV_PER_WAVENUMBER, RYDBERG = 1.239841984e-7, 0.013605693
@@ -27,9 +31,44 @@ def integrals(function, edges, *arguments):
                      for ends in zip(edges, edges[1:])])
 
 
-def test_the_builtin_table_is_the_importers(iontrace, tmp_path):
-    iontrace("rates", CHIANTI_DIR, "--emission", "--out", tmp_path / "emission.bin")
-    assert (tmp_path / "emission.bin").read_bytes() == (ROOT / "data/emission.bin").read_bytes()
+@pytest.fixture(scope="module")
+def patchwork(tmp_path_factory):
+    """The database from which the built-in table is made."""
+    folder = tmp_path_factory.mktemp("patchwork") / "chianti"
+    shutil.copytree(CHIANTI_DIR, folder, copy_function=os.symlink)
+    for inner in [folder, *folder.glob("*/"), *folder.glob("*/*/")]:
+        if not inner.is_symlink():
+            inner.chmod(0o755)
+    subprocess.run(["tar", "-xf", Path(DATA_DIR, "lines/chianti-lines.tar.xz"), "-C", folder],
+                   check=True)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@needs_data
+def test_the_importer_makes_the_builtin_table(iontrace, spectrum, state, patchwork, tmp_path,
+                                              monkeypatch):
+    """And then, without the data of some ions, it scales others' to about the same lines."""
+    for name in ("inner-shell/mewe_fluor_spex2025.dat", "inner-shell/bote_salvat.txt",
+                 "atomic/cloudy/phfit.dat"):
+        shutil.copy(Path(DATA_DIR, name), tmp_path)
+    iontrace("rates", patchwork, "--emission", "--inner-shell", tmp_path, "--out", tmp_path / "all")
+    assert filecmp.cmp(tmp_path / "all", ROOT / "data/emission.bin", shallow=False)
+
+    for path in patchwork.glob("*/*/*.scups"):
+        if path.stem not in ("fe_17", "fe_18", "fe_22", "fe_25"):
+            path.unlink()
+    iontrace("rates", patchwork, "--emission", "--out", tmp_path / "few")
+    for symbol, charge, kelvin, low, high in [
+            ("Ni", 18, 1e7, 0.8, 1.5), ("Ni", 19, 1.2e7, 0.8, 1.6), ("Ni", 23, 2e7, 0.8, 2),
+            ("Cr", 22, 5e7, 5.3, 7.5), ("Fe", 8, 5e7, 6, 7.5)]:
+        found = []
+        for table in "all", "few":
+            monkeypatch.setenv("IONTRACE_EMISSION", str(tmp_path / table))
+            found.append(spectrum(state(kelvin, only(symbol, charge)), low, high, 1000, "lines"))
+        (edges, own), (_, scaled) = found
+        assert scaled.sum() == pytest.approx(own.sum(), rel=0.2)
+        assert edges[scaled.argmax()] == pytest.approx(edges[own.argmax()], abs=0.007)
 
 
 @pytest.mark.filterwarnings("ignore::scipy.integrate.IntegrationWarning")
@@ -85,8 +124,13 @@ def test_free_free(spectrum, state, symbol, charge, kelvin):
 
 @pytest.mark.parametrize("symbol, charge, kelvin",
                          [("O", 6, 2e6), ("Si", 12, 8e6), ("C", 4, 1e6), ("Ne", 9, 4e7)])
-def test_excitation_and_cascade(spectrum, state, symbol, charge, kelvin):
-    """By solving for the levels' populations at once."""
+def test_excitation_and_cascade(spectrum, state, symbol, charge, kelvin, tmp_path, monkeypatch):
+    """By solving for the levels' populations at once. Satellites are dimmed, to leave them out."""
+    table, yields = builtin_table()
+    yields["log_rate"][yields["z"] - yields["electrons"] != yields["driver"]] = -200
+    seal(table)
+    (tmp_path / "emission.bin").write_bytes(table)
+    monkeypatch.setenv("IONTRACE_EMISSION", str(tmp_path / "emission.bin"))
     ion, kt = f"{symbol.lower()}_{charge + 1}", kelvin * KEV_PER_K
     decays = np.genfromtxt(lines_of(f"{ion}.wgfa"), delimiter=[5, 5, 15, 15, 15])
     lower, upper = decays[:, :2].T.astype(int) - 1
@@ -105,9 +149,9 @@ def test_excitation_and_cascade(spectrum, state, symbol, charge, kelvin):
 
     result = state(kelvin, only(symbol, charge))
     pairs = spectrum(result, 1e-6, 10, 1, "two-photon")[1]
-    assert_allclose(pairs, 2 * photons[decays[:, 2] == 0].sum(), rtol=5e-3)  # captures add some
+    assert_allclose(pairs, 2 * photons[decays[:, 2] == 0].sum(), rtol=5e-3)
     for line in np.flatnonzero((lower == 0) & (decays[:, 2] != 0) & (photons > photons.max() / 50)):
         energy = 12.39841984 / np.abs(decays[:, 2] + 1e-30)
         near = np.abs(energy / energy[line] - 1) < 2e-3
         ours = spectrum(result, 0.998 * energy[line], 1.002 * energy[line], 1, "lines")[1]
-        assert_allclose(ours, photons[near].sum(), rtol=0.02)  # the faintest are left out
+        assert_allclose(ours, photons[near].sum(), rtol=0.02)  # the faintest are merged

@@ -14,7 +14,7 @@ from PIL import Image
 from scipy import constants
 from scipy.integrate import quad
 from scipy.special import k0, ndtr
-from spectrum_fixtures import KEV_PER_K, LIGHT, only
+from spectrum_fixtures import KEV_PER_K, LIGHT, equilibrium, only
 
 KEV_ANGSTROM = 12.39841984
 
@@ -42,26 +42,6 @@ def brightness(iontrace, tmp_path):
                  "--out", tmp_path / "total.csv", "--force")
         return np.nansum(np.genfromtxt(tmp_path / "total.csv", delimiter=",", ndmin=2)[1:, -1])
     return total
-
-
-@pytest.fixture(scope="module")
-def rates(iontrace, tmp_path_factory):
-    """An element's ionization and recombination rates, as the solver has them."""
-    path = tmp_path_factory.mktemp("rates") / "rates.h5"
-    iontrace("rates", "--out", path)
-
-    def at(symbol, kelvin):
-        with h5py.File(path) as file:
-            return [np.exp([np.interp(np.log10(kelvin), file["logT"], np.log(row + 1e-300))
-                            for row in file[symbol][kind][:]])
-                    for kind in ("ionization", "recombination")]
-    return at
-
-
-def equilibrium(rates, symbol, kelvin):
-    up, down = rates(symbol, kelvin)
-    fractions = np.cumprod([1, *(up / down)])
-    return {symbol: fractions / fractions.sum()}
 
 
 def mixed_gas(rng, count, dimensions=3, log_t=(6.5, 7.5)):
@@ -179,9 +159,10 @@ def test_triplets_tell_ionizing_from_recombining_gas(brightness, state, rates, s
     ("cartesian", 3, "60,0", (0.75**0.5, 0, 0.5)), ("cylindrical", 2, "60,0", (0.75**0.5, 0, 0.5)),
     ("spherical", 1, "z", None)])
 def test_line_shapes(spectrum, tmp_path, geometry, dimensions, direction, out):
-    """O VII's forbidden line, from tracers that differ only in mass, ion temperature and speed."""
+    """O VII's forbidden line, from tracers that differ only in mass, ion temperature and speed.
+    It comes from recombination, since excitation would bring satellites with it."""
     gas = mixed_gas(np.random.default_rng(2), 5, dimensions)
-    gas.update({"electron_temperature": np.full(5, 2e6), "ions/O": [only("O", 6)["O"]] * 5})
+    gas.update({"electron_temperature": np.full(5, 2e6), "ions/O": [only("O", 7)["O"]] * 5})
     gas["velocity"] /= 2
     result = write_gas(tmp_path / "gas.h5", gas, geometry, mass_fractions="O:1")
     edges, photons = spectrum(result, 0.557, 0.5638, 200, "lines", "--project", direction)
@@ -298,7 +279,7 @@ def test_maps_of_brightness_and_line_ratios(iontrace, spectrum, state, tmp_path)
     ratios = read_fits(tmp_path / "ratio.fits")[0]
     for column, ions in (12, left), (52, right):
         lyman, w = (spectrum(state(3e6, {"O": ions}), *band, 1, "lines")[1]
-                    for band in ((0.652, 0.655), (0.573, 0.575)))
+                    for band in ((0.6531, 0.655), (0.573, 0.575)))
         assert_allclose(ratios[32, column], lyman / w, rtol=0.03)
 
 
@@ -336,7 +317,7 @@ def test_unfit_results(refusal, remnant, tmp_path, name, value, cause):
 
 @pytest.mark.parametrize("quantity, status, cause", [
     ("band/2-1", 2, "the band is empty"), ("band", 2, "expected band/0.5-2"),
-    ("line/O/Ka", 2, '"Ka" is none'), ("line/Cr/w", 1, "no data for the lines of Cr"),
+    ("line/O/Kc", 2, '"Kc" is none'), ("line/Cr/w", 1, "no ions of Cr"),
     ("band/1-2/Xx", 2, "no element")])
 def test_bad_brightness(refusal, remnant, tmp_path, quantity, status, cause):
     assert cause in refusal("map", remnant, "--quantity", quantity, "--out", tmp_path / "m.png",

@@ -1,4 +1,4 @@
-/* The bins, in eights, are the leaves of a binary tree. A piece is left at the few branches that it
+/* The bins, in fours, are the leaves of a binary tree. A piece is left at the few branches that it
  * covers whole, and the branches' sums are handed down once, at the end. Nothing is ever
  * subtracted, so a faint bin beside a bright one keeps its digits. */
 #include "analysis/emission/bins.h"
@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-enum { NODES = ITR_PIECE_NODES, MOST_DEPTH = 32, LEAF_BINS = 8 };
-typedef double nodal __attribute__((vector_size(NODES * sizeof(double)), aligned(8)));
+enum { NODES = ITR_PIECE_NODES, MOST_DEPTH = 32, LEAF_BINS = 4 };
+typedef double nodal[NODES];
 
 static const nodal GAUSS_X = {-0.9602898564975363, -0.7966664774136267, -0.5255324099163290,
                               -0.1834346424956498, 0.1834346424956498,  0.5255324099163290,
@@ -50,12 +50,12 @@ itr_integrator *itr_integrator_create(itr_bins bins, double *sums)
     self->capacity = 1 << g_bit_storage(bins.count);
     self->branches = g_new0(nodal, self->capacity / (LEAF_BINS / 2));
     for (int i = 0; i < NODES; i++) {
-        nodal product = {1};
+        double *product = self->cardinal[i];
+        product[0] = 1;
         for (int j = 0; j < NODES; j++)
             for (int k = NODES - 1; k >= 0 && j != i; k--)
                 product[k] = ((k ? product[k - 1] : 0) - GAUSS_X[j] * product[k]) /
                              (GAUSS_X[i] - GAUSS_X[j]);
-        self->cardinal[i] = product;
     }
     return self;
 }
@@ -68,19 +68,30 @@ typedef struct {
 
 static inline void fit(const itr_integrator *self, const itr_piece *piece, polynomial *p)
 {
-    *p = (polynomial){piece->lower, piece->upper, 1 / (piece->upper - piece->lower), {0}};
-    for (int i = 0; i < NODES; i++)
-        p->coefficient += piece->value[i] * self->cardinal[i];
+    p->lower = piece->lower;
+    p->upper = piece->upper;
+    p->scale = 1 / (piece->upper - piece->lower);
+#pragma omp simd
+    for (int k = 0; k < NODES; k++) {
+        double sum = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < NODES; i++)
+            sum += piece->value[i] * self->cardinal[i][k];
+        p->coefficient[k] = sum;
+    }
 }
 
 /* Add the values at the nodes of part of the interval. */
-static inline void add_values(const polynomial *p, double lower, double upper, nodal *sum)
+static inline void add_values(const polynomial *p, double lower, double upper, double *restrict sum)
 {
-    nodal x = ((lower - p->lower) + (upper - p->upper) + (upper - lower) * GAUSS_X) * p->scale;
-    nodal value = p->coefficient[NODES - 1] + (nodal){0};
-    for (int k = NODES - 2; k >= 0; k--)
-        value = value * x + p->coefficient[k];
-    *sum += value;
+    const double *c = p->coefficient, middle = ((lower - p->lower) + (upper - p->upper)) * p->scale;
+    const double half = (upper - lower) * p->scale;
+#pragma omp simd
+    for (int i = 0; i < NODES; i++) {
+        double x = middle + half * GAUSS_X[i], square = x * x;
+        sum[i] += ((c[0] + c[1] * x) + (c[2] + c[3] * x) * square) +
+                  ((c[4] + c[5] * x) + (c[6] + c[7] * x) * square) * (square * square);
+    }
 }
 
 static inline void add_to_bin(itr_integrator *self, const polynomial *p, int bin)
@@ -88,7 +99,7 @@ static inline void add_to_bin(itr_integrator *self, const polynomial *p, int bin
     double lower = MAX(self->bins.edge[bin], p->lower);
     double upper = MIN(self->bins.edge[bin + 1], p->upper), sum = 0;
     nodal value = {0};
-    add_values(p, lower, upper, &value);
+    add_values(p, lower, upper, value);
     for (int i = 0; i < NODES; i++)
         sum += GAUSS_WEIGHT[i] * value[i];
     self->sums[bin] += sum * (upper - lower) / 2;
@@ -100,9 +111,9 @@ static inline int half_of(int branch)
     return branch & -branch;
 }
 
-static inline nodal *values_of(const itr_integrator *self, int branch)
+static inline double *values_of(const itr_integrator *self, int branch)
 {
-    return &self->branches[(self->capacity + branch) >> (__builtin_ctz(branch) + 1)];
+    return self->branches[(self->capacity + branch) >> (__builtin_ctz(branch) + 1)];
 }
 
 /* Pieces mostly follow one another, and bins are mostly even. */
@@ -172,6 +183,8 @@ ITR_FOR_EACH_CPU static void hand_down(itr_integrator *integrator)
         for (int branch = half; branch + half <= integrator->bins.count; branch += 2 * half) {
             itr_piece piece = {.lower = edge[branch - half], .upper = edge[branch + half]};
             memcpy(piece.value, values_of(integrator, branch), sizeof piece.value);
+            if (piece.value[0] == 0 && piece.value[NODES - 1] == 0)
+                continue;
             polynomial p;
             fit(integrator, &piece, &p);
             if (half >= LEAF_BINS) {

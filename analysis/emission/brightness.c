@@ -23,6 +23,8 @@ static const struct {
     {"r", NAMED(ITR_LINE_W)},
     {"i", INTERCOMBINATION},
     {"f", NAMED(ITR_LINE_Z)},
+    {"Ka", NAMED(ITR_K_ALPHA)},
+    {"Kb", NAMED(ITR_K_BETA)},
 };
 
 typedef enum { NAMED_LINES, BAND, BAND_LINES, CENTROID, EQUIVALENT_WIDTH, MEASURES } measure;
@@ -66,15 +68,11 @@ static itr_status parse_lines(const char *text, light *wanted, itr_error *err)
                g_ascii_strcasecmp(g_strstrip(*word), line_names[n].name) != 0)
             n++;
         if (n == G_N_ELEMENTS(line_names))
-            return itr_misuse(err, "\"%s\" is none of Lya, Lyb, Hea, Heb, w, x, y, z, r, i and f",
-                              *word);
+            return itr_misuse(
+                err, "\"%s\" is none of Lya, Lyb, Hea, Heb, w, x, y, z, r, i, f, Ka and Kb", *word);
         wanted->decays |= line_names[n].decays;
     }
-    int count;
-    itr_yields_of(wanted->z, &count);
-    return count ? ITR_OK
-                 : itr_fail(err, "there are no data for the lines of %s",
-                            itr_element_symbol(wanted->z));
+    return ITR_OK;
 }
 
 static itr_status parse(const char *name, light *wanted, char **words, itr_error *err)
@@ -203,11 +201,9 @@ void itr_brightness_describe(itr_light_kind kind, itr_image *image)
         for (int c = 0; c < ITR_COMPONENTS; c++)
             g_ptr_array_add(notes, g_strdup_printf("Holds %s: %s", itr_component_names[c],
                                                    itr_component_meanings[c]));
-        g_ptr_array_add(notes, g_strdup(ITR_LIGHT_LACKS));
     } else {
         image->holds = "lines from excitation, recombination and inner-shell ionization";
         g_ptr_array_add(notes, g_strdup("Holds lines: those named, from " ITR_LINE_PROCESSES));
-        g_ptr_array_add(notes, g_strdup("Lacks: satellite lines; continua; absorption"));
     }
     g_ptr_array_add(notes, NULL);
     image->notes = (char **)g_ptr_array_free(notes, FALSE);

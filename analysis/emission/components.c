@@ -13,7 +13,7 @@ const char *const itr_component_meanings[ITR_COMPONENTS] = {
     "radiative recombination continua, by level",
     "non-relativistic bremsstrahlung",
     "decays of 2s in H- and He-like ions",
-    ("H- and He-like ions and Fe XXIV, from " ITR_LINE_PROCESSES),
+    ("lines, satellites and fluorescence of all ions, from " ITR_LINE_PROCESSES),
 };
 
 itr_status itr_band_parse(const char *text, double band[2], itr_error *err)

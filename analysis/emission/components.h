@@ -15,9 +15,6 @@ extern const char *const itr_component_meanings[ITR_COMPONENTS];
 #define ITR_LINE_PROCESSES                                                                         \
     "excitation, radiative and dielectronic recombination and inner-shell ionization, with "       \
     "cascades"
-#define ITR_LIGHT_LACKS                                                                            \
-    "Lacks: the lines of all other ions, such as iron's L-shell lines below Fe XXIV; "             \
-    "fluorescence; absorption"
 
 /** Parse "0.5:2" or "0.5-2", in keV. */
 itr_status itr_band_parse(const char *text, double band[2], itr_error *err);

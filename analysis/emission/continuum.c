@@ -1,6 +1,7 @@
 #include "analysis/emission/continuum.h"
 
 #include "atomic/chianti/spline.h"
+#include "cpu.h"
 
 #include <math.h>
 
@@ -10,7 +11,7 @@
 /* So that rounding does not find the kink that a piece starts at. */
 #define PAST_KINK 1e-9
 
-enum { STEPS_PER_FOLD = 64, MANY_NODES = 16 };
+enum { STEPS_PER_FOLD = 64, MOVING_STEPS_PER_FOLD = 16 };
 
 /* All of an ion's levels capture from one supply of electrons: the sum over temperatures of
  * measure kT^-1.5 exp(-e / kT), for an electron of energy e. Its logarithm is tabulated, which
@@ -20,8 +21,10 @@ typedef struct {
 } supply_node;
 
 typedef struct {
+    const itr_emission_table *table;
     double coldest; /* keV */
-    int steps;
+    double doppler; /* what the observer sees of a photon's energy */
+    int steps, per_fold;
     double *energy;     /* [step], evenly spaced in log(coldest + e) */
     supply_node *nodes; /* [charge][step] */
 } supply;
@@ -33,9 +36,9 @@ static void supply_clear(supply *electrons)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(supply, supply_clear)
 
-static void tabulate_step(supply *electrons, itr_population ions, int step)
+ITR_FOR_EACH_CPU static void tabulate_step(supply *electrons, itr_population ions, int step)
 {
-    double energy = electrons->coldest * expm1((double)step / STEPS_PER_FOLD);
+    double energy = electrons->coldest * expm1((double)step / electrons->per_fold);
     double sum[ITR_MAX_Z + 1] = {0}, slope[ITR_MAX_Z + 1] = {0};
     for (int node = ions.nodes - 1; node >= 0 && energy < ITR_ALL_FOLDS * ions.kt[node]; node--) {
         double beta = 1 / ions.kt[node], factor = beta * sqrt(beta) * exp(-energy * beta);
@@ -53,14 +56,15 @@ static void tabulate_step(supply *electrons, itr_population ions, int step)
                 (supply_node){log(sum[q]), slope[q] / sum[q]};
 }
 
-static supply supply_of(itr_population ions, double highest)
+static supply supply_of(itr_population ions, double doppler, int per_fold, double highest)
 {
-    supply electrons = {.coldest = ions.kt[0]};
+    if (ions.kt[0] == ions.kt[ions.nodes - 1]) /* the logarithm is a straight line */
+        per_fold = 1;
+    supply electrons = {ions.table, ions.kt[0], doppler, .per_fold = per_fold};
     highest = fmin(highest, ITR_ALL_FOLDS * ions.kt[ions.nodes - 1]);
-    electrons.steps = (int)(STEPS_PER_FOLD * log1p(highest / electrons.coldest)) + 2;
-    electrons.energy = g_new(double, electrons.steps);
+    electrons.steps = (int)(per_fold * log1p(highest / electrons.coldest)) + 2;
+    electrons.energy = g_new0(double, electrons.steps);
     electrons.nodes = g_new0(supply_node, (ions.z + 1) * electrons.steps);
-#pragma omp parallel for schedule(dynamic, 16) if (ions.nodes > MANY_NODES)
     for (int step = 0; step < electrons.steps; step++)
         tabulate_step(&electrons, ions, step);
     return electrons;
@@ -76,48 +80,79 @@ static int supply_end(const supply *electrons, supply_node *nodes)
     return step;
 }
 
-/* A cubic Hermite interpolation. `step` only moves on. */
-static double log_supply(const supply *electrons, const supply_node *nodes, int *step,
-                         double energy)
+/* A cubic Hermite interpolation at rising energies, which start within `step`. */
+static inline void log_supply(const supply *electrons, const supply_node *nodes, int step,
+                              const double *energy, double *out)
 {
-    while (electrons->energy[*step + 1] < energy && *step < electrons->steps - 2)
-        ++*step;
-    const supply_node *a = nodes + *step, *b = a + 1;
-    double width = electrons->energy[*step + 1] - electrons->energy[*step];
-    double t = (energy - electrons->energy[*step]) / width, drop = a->log - b->log;
-    double bow = (1 - t) * (drop - width * a->decay) - t * (drop - width * b->decay);
-    return a->log - t * drop + t * (1 - t) * bow;
-}
-
-/* Fill in a piece that starts within `step`. An excited level's cross section there is `law`. */
-static void sample(const itr_capture_level *level, itr_power_law law, const supply *electrons,
-                   const supply_node *nodes, int step, itr_piece *piece)
-{
-    double exponent[ITR_PIECE_NODES], *energy = piece->energy;
-    for (int i = 0; i < ITR_PIECE_NODES; i++)
-        exponent[i] = log_supply(electrons, nodes, &step, energy[i] - level->binding);
-    for (int i = 0; i < ITR_PIECE_NODES && level->n > 0; i++)
-        exponent[i] += law.log + law.slope * log(energy[i] / level->binding);
     for (int i = 0; i < ITR_PIECE_NODES; i++) {
-        double cm2 =
-            level->n ? law.cm2 : itr_cross_section(itr_emission_builtin(), level, energy[i]);
-        piece->value[i] =
-            ITR_MILNE * level->weight * energy[i] * energy[i] * cm2 * exp(exponent[i]);
+        while (electrons->energy[step + 1] < energy[i] && step < electrons->steps - 2)
+            step++;
+        const supply_node *a = nodes + step, *b = a + 1;
+        double width = electrons->energy[step + 1] - electrons->energy[step];
+        double t = (energy[i] - electrons->energy[step]) / width, drop = a->log - b->log;
+        double bow = (1 - t) * (drop - width * a->decay) - t * (drop - width * b->decay);
+        out[i] = a->log - t * drop + t * (1 - t) * bow;
     }
 }
 
+/* These two series work in vectors, unlike the library's functions. Over the ranges that a piece
+ * spans about its middle, they are good to 1e-9. */
+static inline double log_of_ratio(double above, double below)
+{
+    double x = (above - below) / (above + below), square = x * x;
+    return 2 * x *
+           (1 + square * (1. / 3 + square * (1. / 5 + square * (1. / 7 + square * (1. / 9)))));
+}
+
+static inline double small_exp(double x)
+{
+    x /= 16;
+    x = 1 + x * (1 + x * (1. / 2 + x * (1. / 6 + x * (1. / 24 + x * (1. / 120 + x * (1. / 720))))));
+    x *= x;
+    x *= x;
+    x *= x;
+    return x * x;
+}
+
+/* Fill in a piece that starts within `step`. An excited level's cross section there is `law`. */
+ITR_FOR_EACH_CPU static void sample(const itr_capture_level *level, const itr_power_law *law,
+                                    const supply *electrons, const supply_node *nodes, int step,
+                                    itr_piece *piece)
+{
+    enum { MIDDLE = ITR_PIECE_NODES / 2 };
+    double energy[ITR_PIECE_NODES], excess[ITR_PIECE_NODES], exponent[ITR_PIECE_NODES];
+    double to_rest = 1 / electrons->doppler, slope = law->slope;
+#pragma omp simd
+    for (int i = 0; i < ITR_PIECE_NODES; i++) {
+        energy[i] = piece->energy[i] * to_rest;
+        excess[i] = energy[i] - level->binding;
+    }
+    log_supply(electrons, nodes, step, excess, exponent);
+    double scale = ITR_MILNE * level->weight * to_rest * law->cm2 *
+                   exp(exponent[MIDDLE] + law->log + slope * log(energy[MIDDLE] / level->binding));
+#pragma omp simd
+    for (int i = 0; i < ITR_PIECE_NODES; i++)
+        piece->value[i] = scale * energy[i] * energy[i] *
+                          small_exp(exponent[i] - exponent[MIDDLE] +
+                                    slope * log_of_ratio(energy[i], energy[MIDDLE]));
+    for (int i = 0; i < ITR_PIECE_NODES && level->n == 0; i++)
+        piece->value[i] *= itr_cross_section(electrons->table, level, energy[i]);
+}
+
+/* Energies here are as the observer sees them. */
 static void add_level(const itr_capture_level *level, const supply *electrons,
                       const supply_node *nodes, double reach, itr_passband band)
 {
-    const itr_emission_table *table = itr_emission_builtin();
-    double binding = level->binding, end = fmin(band.upper, binding + reach), folds = 0;
+    double doppler = electrons->doppler, binding = doppler * level->binding;
+    double end = fmin(band.upper, binding + doppler * reach), folds = 0;
     int step = 0;
     for (double lower = fmax(band.lower, binding); lower < end && folds < band.folds;) {
-        while (step < electrons->steps - 2 && electrons->energy[step + 1] < lower - binding)
+        while (step < electrons->steps - 2 &&
+               doppler * electrons->energy[step + 1] < lower - binding)
             step++;
-        itr_power_law law = {.end = INFINITY};
+        itr_power_law law = {.cm2 = 1, .end = INFINITY};
         if (level->n > 0)
-            law = itr_cross_section_law(table, level, log(lower / binding) + PAST_KINK);
+            law = itr_cross_section_law(electrons->table, level, log(lower / binding) + PAST_KINK);
         /* Cold gas may add a narrow spike, however little it changes the decay. */
         double width = fmin(ITR_PIECE_FOLDS / nodes[step].decay,
                             fmax(ITR_PIECE_FOLDS * electrons->coldest, 0.6 * (lower - binding)));
@@ -128,16 +163,16 @@ static void add_level(const itr_capture_level *level, const supply *electrons,
             return;
         folds += (upper - lower) * nodes[step].decay;
         itr_piece piece = itr_piece_between(lower, upper);
-        sample(level, law, electrons, nodes, step, &piece);
+        sample(level, &law, electrons, nodes, step, &piece);
         itr_integrator_add(band.integrator, &piece);
         lower = upper;
     }
 }
 
-void itr_add_recombination(itr_population ions, itr_passband band)
+static void add_levels(itr_population ions, double doppler, int per_fold, itr_passband band)
 {
-    const itr_emission_table *table = itr_emission_builtin();
-    g_auto(supply) electrons = supply_of(ions, band.upper);
+    const itr_emission_table *table = ions.table;
+    g_auto(supply) electrons = supply_of(ions, doppler, per_fold, band.upper / doppler);
     int ends[ITR_MAX_Z + 1];
     for (int q = 1; q <= ions.z; q++)
         ends[q] = supply_end(&electrons, electrons.nodes + q * electrons.steps);
@@ -146,6 +181,16 @@ void itr_add_recombination(itr_population ions, itr_passband band)
         if (level->z == ions.z && ends[level->charge] > 1)
             add_level(level, &electrons, electrons.nodes + level->charge * electrons.steps,
                       electrons.energy[ends[level->charge] - 1], band);
+}
+
+void itr_add_recombination(itr_population ions, itr_passband band)
+{
+    add_levels(ions, 1, STEPS_PER_FOLD, band);
+}
+
+void itr_add_moving_recombination(itr_population ions, double speed, itr_passband band)
+{
+    add_levels(ions, 1 + speed, MOVING_STEPS_PER_FOLD, band);
 }
 
 /* Where a value lies among `nodes` that span the Gaunt factors' decades. */
@@ -157,7 +202,7 @@ static double gaunt_place(double value, int nodes)
 /* The sum over charges of measure q^2 g, at each u. False without any ions. */
 static bool sum_gaunt_factors(itr_population ions, int node, double sum[ITR_U_NODES])
 {
-    const itr_emission_table *table = itr_emission_builtin();
+    const itr_emission_table *table = ions.table;
     bool any = false;
     for (int q = 1; q <= ions.z; q++) {
         double weight = q * q * ions.measure[(size_t)node * (ions.z + 1) + q];
@@ -205,16 +250,19 @@ static double total_of(const itr_yield *yield, itr_population ions)
     double total = 0;
     for (int node = 0; node < ions.nodes; node++) {
         double measure = ions.measure[(size_t)node * (ions.z + 1) + yield->driver];
-        total += measure != 0 ? measure * itr_yield_at(yield, ions.kt[node]) : 0;
+        if (measure != 0) {
+            itr_yield_place place = itr_yield_place_of(ions.kt[node]);
+            total += measure * itr_yield_at(yield, &place);
+        }
     }
     return total;
 }
 
 /* The shape is a natural spline, scaled to two photons for each decay. */
-static void add_pairs(const itr_yield *yield, double decays, itr_passband band)
+static void add_pairs(const itr_emission_table *table, const itr_yield *yield, double decays,
+                      itr_passband band)
 {
-    const itr_table_curve *shape =
-        &itr_emission_builtin()->two_photon[yield->electrons - 1][yield->z - 1];
+    const itr_table_curve *shape = &table->two_photon[yield->electrons - 1][yield->z - 1];
     itr_spline spline = {.nodes = shape->nodes};
     for (int i = 0; i < shape->nodes; i++) {
         spline.x[i] = (double)shape->x[i] * yield->energy;
@@ -236,11 +284,12 @@ static void add_pairs(const itr_yield *yield, double decays, itr_passband band)
 
 void itr_add_two_photon(itr_population ions, itr_passband band)
 {
-    int count;
-    const itr_yield *yields = itr_yields_of(ions.z, &count);
-    for (const itr_yield *yield = yields; yield < yields + count; yield++) {
-        double decays = yield->name == ITR_TWO_PHOTON ? total_of(yield, ions) : 0;
-        if (decays > 0)
-            add_pairs(yield, decays, band);
-    }
+    for (int q = 0; q <= ions.z; q++)
+        for (const itr_yield *yield = itr_yields_of(ions.table, ions.z, q);
+             yield < itr_yields_of(ions.table, ions.z, q + 1) && yield->name == ITR_TWO_PHOTON;
+             yield++) {
+            double decays = total_of(yield, ions);
+            if (decays > 0)
+                add_pairs(ions.table, yield, decays, band);
+        }
 }

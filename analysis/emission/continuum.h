@@ -7,6 +7,7 @@
 
 /** The ions of one element. For free-free emission, which knows only charges, of any mixture. */
 typedef struct {
+    const itr_emission_table *table;
     int z, nodes;
     const double *kt; /* [node], keV, rising */
     double *measure;  /* [node][z + 1]: electron density times the number of ions, cm^-3 */
@@ -19,10 +20,12 @@ typedef struct {
     double folds;        /* a tail is followed for this many kT */
 } itr_passband;
 
-/** As far as double precision goes. */
-#define ITR_ALL_FOLDS 600.0
-
 void itr_add_recombination(itr_population ions, itr_passband band);
+
+/** The same for ions that approach the observer at `speed` times that of light. They are taken to
+ * be one of many such groups, so a little precision is given up for time. */
+void itr_add_moving_recombination(itr_population ions, double speed, itr_passband band);
+
 void itr_add_free_free(itr_population ions, itr_passband band);
 void itr_add_two_photon(itr_population ions, itr_passband band);
 

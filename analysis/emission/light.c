@@ -24,13 +24,13 @@ static double weight_at(const itr_light *light, double energy)
 }
 
 /* Of one ion at one temperature. */
-static double continuum_rate(int z, int charge, double kt, const itr_light *light, itr_bins bins,
-                             const double *weights)
+static double continuum_rate(const tally *self, int charge, double kt, const itr_light *light,
+                             itr_bins bins, const double *weights)
 {
     double measure[ITR_MAX_Z + 1] = {0}, rate = 0;
     g_autofree double *photons = g_new0(double, bins.count);
     measure[charge] = 1;
-    itr_population ion = {z, 1, &kt, measure};
+    itr_population ion = {self->gas->table, self->z, 1, &kt, measure};
     itr_passband band = {itr_integrator_create(bins, photons), light->band[0], light->band[1],
                          CONTINUUM_FOLDS};
     if (light->wanted[ITR_RRC])
@@ -55,8 +55,8 @@ static void add_continua(const tally *self, const itr_light *light, itr_bins bin
     for (int q = 0; q <= self->z; q++) {
         g_autofree double *rate = g_new0(double, steps);
         for (int step = 0; step < steps; step++)
-            rate[step] = log(continuum_rate(self->z, q, exp(first + step * CONTINUUM_STEP), light,
-                                            bins, weights));
+            rate[step] = log(
+                continuum_rate(self, q, exp(first + step * CONTINUUM_STEP), light, bins, weights));
         for (int node = 0; node < gas->nodes; node++) {
             double at = (log(gas->kt[node]) - first) / CONTINUUM_STEP, weight[4], log_rate = 0;
             int second = MAX((int)at, 1);
@@ -68,34 +68,49 @@ static void add_continua(const tally *self, const itr_light *light, itr_bins bin
     }
 }
 
-static void add_lines(const tally *self, const itr_light *light)
+static bool is_wanted(const itr_light *light, const itr_yield *line)
 {
-    int count;
-    const itr_yield *yields = itr_yields_of(self->z, &count);
-#pragma omp parallel for schedule(static, 16)
-    for (int node = 0; node < self->gas->nodes; node++)
-        for (const itr_yield *each = yields; each < yields + count; each++)
-            if (light->names ? light->names & 1U << each->name
-                             : each->name != ITR_TWO_PHOTON && each->energy >= light->band[0] &&
-                                   each->energy < light->band[1])
-                self->rate[node * (self->z + 1) + each->driver] +=
-                    weight_at(light, each->energy) * itr_yield_at(each, self->gas->kt[node]);
+    return line->name != ITR_TWO_PHOTON && (!light->names || light->names & 1U << line->name) &&
+           line->energy >= light->band[0] && line->energy < light->band[1];
 }
 
-static void add_emitter(void *context, size_t e, const double *ions_per_gram)
+static void add_lines(const tally *self, const itr_light *light)
+{
+    const itr_plasma *gas = self->gas;
+    int z = self->z;
+#pragma omp parallel for schedule(dynamic)
+    for (int q = 0; q <= z; q++) {
+        g_autofree double *rate = g_new0(double, gas->nodes);
+        for (const itr_yield *line = itr_yields_of(gas->table, z, q);
+             line < itr_yields_of(gas->table, z, q + 1); line++) {
+            double weight = is_wanted(light, line) ? weight_at(light, line->energy) : 0;
+            for (int node = 0; node < gas->nodes && weight > 0; node++)
+                rate[node] += weight * itr_yield_at(line, &gas->places[node]);
+        }
+        for (int node = 0; node < gas->nodes; node++)
+            self->rate[node * (z + 1) + q] += rate[node];
+    }
+}
+
+static void add_emitter(void *context, size_t e, const itr_ions *ions)
 {
     const tally *self = context;
     const itr_emitter *emitter = &self->gas->emitters[e];
-    const double *rate = self->rate + (size_t)emitter->node * (self->z + 1);
+    int count = self->z + 1;
+    const double *rate = self->rate + (size_t)emitter->node * count, *share = emitter->share;
     double photons = 0;
-    for (int n = 0; n < ITR_SHARES; n++, rate += self->z + 1) {
-        double per_gram = 0;
-#pragma omp simd reduction(+ : per_gram)
-        for (int q = 0; q <= self->z; q++)
-            per_gram += rate[q] * ions_per_gram[q];
-        photons += emitter->share[n] * per_gram;
-    }
-    self->photons[emitter->row] += MAX(photons, 0);
+#pragma omp simd reduction(+ : photons)
+    for (int q = 0; q < count; q++)
+        photons += ions->fraction[q] * itr_shared_sum(share, rate + q, count);
+    self->photons[emitter->row] += ions->per_gram * MAX(photons, 0);
+}
+
+static bool has_line(const itr_emission_table *table, int z, const itr_light *light)
+{
+    const itr_yield *line = itr_yields_of(table, z, 0), *end = itr_yields_of(table, z, z + 1);
+    while (line < end && !is_wanted(light, line))
+        line++;
+    return line < end;
 }
 
 itr_status itr_light_add(const itr_plasma *gas, const itr_light *light, double *sums,
@@ -113,12 +128,14 @@ itr_status itr_light_add(const itr_plasma *gas, const itr_light *light, double *
     edge[count] = light->band[1];
     ITR_FOR_ELEMENTS (z, gas->elements) {
         g_autofree double *rate = g_new0(double, gas->nodes *(z + 1));
+        if (light->names && !has_line(gas->table, z, light))
+            return itr_fail(err, "there are no data for such lines of %s", itr_element_symbol(z));
         tally sum = {gas, z, rate, sums};
         if (light->wanted[ITR_LINES])
             add_lines(&sum, light);
         if (continua)
             add_continua(&sum, light, (itr_bins){count, edge}, weights);
-        ITR_TRY(itr_plasma_visit(gas, z, add_emitter, &sum, err));
+        ITR_TRY(itr_plasma_visit(gas, z, ITR_VISIT_SHARED, add_emitter, &sum, err));
     }
     return ITR_OK;
 }

@@ -1,13 +1,21 @@
 #include "analysis/emission/plasma.h"
 
 #include "analysis/quantity/derived.h"
-#include "atomic/emission_table.h"
-#include "io/rates_file.h"
 
 #include <math.h>
 
-/* Temperatures are cut into cells, from 1 K to 1e12 K. */
-enum { CELLS_PER_DEX = 100, DECADES = 12, CELLS = CELLS_PER_DEX * DECADES, CHUNK_ROWS = 4096 };
+/* Temperatures are cut into cells, from 1 K to 1e12 K. Where tracers are many, their errors within
+ * a cell cancel, and cells may be wider. */
+enum {
+    CELLS_PER_DEX = 50,
+    WIDE_CELLS_PER_DEX = 20,
+    MANY_TRACERS = 10000,
+    DECADES = 12,
+    CELLS = CELLS_PER_DEX * DECADES
+};
+
+/* Lobatto's nodes on [0, 1], for which the mean error over a cell vanishes. */
+static const double NODE_PLACES[ITR_SHARES] = {0, 0.276393202250021, 0.723606797749979, 1};
 
 /* Its nodes span just the temperatures that it holds, so that a lone one is exact. */
 typedef struct {
@@ -19,19 +27,29 @@ void itr_plasma_clear(itr_plasma *gas)
 {
     g_free(gas->emitters);
     g_free(gas->kt);
+    g_free(gas->places);
+    g_clear_pointer(&gas->table_file, g_mapped_file_unref);
 }
 
-static cell *cell_of(cell *cells, double t_k)
+/* Lagrange's weight of a node. */
+static double share_of(int node, double along)
 {
-    return &cells[(int)(CELLS_PER_DEX * log10(t_k))];
+    double above = 1, below = 1;
+    for (int other = 0; other < ITR_SHARES; other++) {
+        above *= other == node ? 1 : along - NODE_PLACES[other];
+        below *= other == node ? 1 : NODE_PLACES[node] - NODE_PLACES[other];
+    }
+    return above / below;
 }
 
 static void place_nodes(itr_plasma *gas, const double *t_k)
 {
     cell cells[CELLS + 1] = {{0}};
-    for (size_t e = 0; e < gas->count; e++) {
-        double t = t_k[gas->emitters[e].row];
-        cell *home = cell_of(cells, t);
+    int per_dex = gas->count > MANY_TRACERS ? WIDE_CELLS_PER_DEX : CELLS_PER_DEX;
+    for (itr_emitter *each = gas->emitters; each < gas->emitters + gas->count; each++) {
+        double t = t_k[each->row];
+        each->node = (int)(per_dex * log10(t)); /* its cell, for now */
+        cell *home = &cells[each->node];
         home->least = home->most > 0 ? MIN(home->least, t) : t;
         home->most = MAX(home->most, t);
     }
@@ -41,21 +59,23 @@ static void place_nodes(itr_plasma *gas, const double *t_k)
         int nodes = each->most > each->least ? ITR_SHARES : each->most > 0;
         for (int n = 0; n < nodes; n++)
             gas->kt[gas->nodes++] =
-                ITR_KEV_PER_K * (each->least + (each->most - each->least) * n / (ITR_SHARES - 1));
+                ITR_KEV_PER_K * (each->least + (each->most - each->least) * NODE_PLACES[n]);
     }
     int needed = 0;
     for (itr_emitter *each = gas->emitters; each < gas->emitters + gas->count; each++) {
-        const cell *home = cell_of(cells, t_k[each->row]);
+        const cell *home = &cells[each->node];
         double along = t_k[each->row] - home->least, amount = each->share[0];
-        itr_cubic_weights(along > 0 ? 3 * (along / (home->most - home->least)) - 1 : -1,
-                          each->share);
+        along = along > 0 ? along / (home->most - home->least) : 0;
         for (int n = 0; n < ITR_SHARES; n++)
-            each->share[n] *= amount;
+            each->share[n] = amount * share_of(n, along);
         each->node = home->node;
         needed = MAX(needed, home->node + ITR_SHARES);
     }
     for (; gas->nodes < needed; gas->nodes++) /* a lone temperature's empty shares need a place */
         gas->kt[gas->nodes] = gas->kt[gas->nodes - 1];
+    gas->places = g_new(itr_yield_place, gas->nodes);
+    for (int node = 0; node < gas->nodes; node++)
+        gas->places[node] = itr_yield_place_of(gas->kt[node]);
 }
 
 static itr_status read_emitters(itr_plasma *gas, const float *counted, itr_error *err)
@@ -99,6 +119,9 @@ static itr_status read_emitters(itr_plasma *gas, const float *counted, itr_error
 static itr_status holds(const itr_plasma *gas, int z, bool *held, itr_error *err)
 {
     g_autofree double *fraction = NULL;
+    *held = gas->common[z] > 0;
+    if (!itr_result_find_element(gas->result, "mass_fractions", z))
+        return ITR_OK;
     ITR_TRY(itr_mass_fraction_read(gas->result, z, &fraction, err));
     for (size_t e = 0; e < gas->count && !*held; e++)
         *held = fraction[gas->emitters[e].row] > 0;
@@ -109,7 +132,9 @@ itr_status itr_plasma_read(const itr_result *result, const float *counted, itr_e
                            itr_plasma *gas, itr_error *err)
 {
     gas->result = result;
+    ITR_TRY(itr_emission_open(NULL, &gas->table_file, &gas->table, err));
     ITR_TRY(read_emitters(gas, counted, err));
+    ITR_TRY(itr_common_composition_read(result, gas->common, err));
     ITR_FOR_ELEMENTS (z, elements ? elements : ITR_ALL_ELEMENTS) {
         bool held = false, solved = itr_result_find_element(result, "ions", z);
         ITR_TRY(holds(gas, z, &held, err));
@@ -126,61 +151,4 @@ itr_status itr_plasma_read(const itr_result *result, const float *counted, itr_e
                ? ITR_OK
                : itr_fail(err, "%s: nothing emits: the chosen tracers hold none of the %s",
                           result->path, elements ? "chosen elements" : "solved elements");
-}
-
-static itr_status visit_equilibrium(const itr_plasma *gas, int z, const double *mass_fraction,
-                                    itr_ion_visitor visit, void *context, itr_error *err)
-{
-    g_autoptr(itr_rates) rates = NULL;
-    g_autofree double *t_k = NULL;
-    ITR_TRY(itr_rates_builtin(&rates, err));
-    ITR_TRY(itr_stored_read(gas->result, "electron_temperature", &t_k, err));
-    for (size_t e = 0; e < gas->count; e++) {
-        size_t row = gas->emitters[e].row;
-        double ions[ITR_MAX_Z + 1];
-        itr_rates_equilibrium(rates, z, log10(fmax(t_k[row], 1)), ions);
-        for (int q = 0; q <= z; q++)
-            ions[q] *= mass_fraction[row] / itr_element_mass_g(z);
-        visit(context, e, ions);
-    }
-    return ITR_OK;
-}
-
-itr_status itr_plasma_visit(const itr_plasma *gas, int z, itr_ion_visitor visit, void *context,
-                            itr_error *err)
-{
-    const itr_result *result = gas->result;
-    g_autofree double *mass_fraction = NULL;
-    ITR_TRY(itr_mass_fraction_read(result, z, &mass_fraction, err));
-    const itr_result_dataset *dataset = itr_result_find_element(result, "ions", z);
-    if (!dataset)
-        return visit_equilibrium(gas, z, mass_fraction, visit, context, err);
-    if (dataset->columns != z + 1 || dataset->type == ITR_INT64)
-        return itr_fail(err, "%s: %s needs %d fractions a row", result->path, dataset->name, z + 1);
-
-    g_autofree void *rows = g_new(double, CHUNK_ROWS *(z + 1));
-    double atom_g = itr_element_mass_g(z), ions[ITR_MAX_Z + 1];
-    for (size_t e = 0, first = 0, end = 0; e < gas->count; e++) {
-        size_t row = gas->emitters[e].row;
-        if (!(mass_fraction[row] > 0))
-            continue;
-        if (row >= end) {
-            first = row;
-            end = MIN(first + CHUNK_ROWS, result->tracers);
-            ITR_TRY(itr_result_read_rows(result, dataset, first, end - first, rows, err));
-        }
-        double atoms = mass_fraction[row] / atom_g;
-        bool finite = true;
-        for (size_t q = 0, i = (row - first) * (z + 1); q <= (size_t)z; q++, i++) {
-            double fraction =
-                dataset->type == ITR_FLOAT32 ? ((float *)rows)[i] : ((double *)rows)[i];
-            finite &= fabs(fraction) < 2;
-            ions[q] = atoms * MAX(fraction, 0);
-        }
-        if (!finite)
-            return itr_fail(err, "%s: row %zu of %s holds no fractions", result->path, row,
-                            dataset->name);
-        visit(context, e, ions);
-    }
-    return ITR_OK;
 }

@@ -16,9 +16,11 @@ static bool has_own_composition(const itr_result *result)
     return false;
 }
 
-static itr_status read_common_composition(const itr_result *result, double *mass_fraction,
-                                          itr_error *err)
+itr_status itr_common_composition_read(const itr_result *result, double *mass_fraction,
+                                       itr_error *err)
 {
+    if (has_own_composition(result))
+        return ITR_OK;
     g_autofree char *text = itr_h5_get_text(result->file, "mass_fractions");
     if (!text)
         return itr_fail(err, "%s: has no composition; run with the ionization reducer",
@@ -40,8 +42,7 @@ itr_status itr_mass_fraction_read(const itr_result *result, int z, double **valu
     if (own)
         return itr_stored_read(result, own->name, values, err);
     double common[ITR_MAX_Z + 1] = {0};
-    if (!has_own_composition(result))
-        ITR_TRY(read_common_composition(result, common, err));
+    ITR_TRY(itr_common_composition_read(result, common, err));
     *values = filled(result, common[z]);
     return ITR_OK;
 }

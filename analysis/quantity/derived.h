@@ -19,4 +19,9 @@ void itr_derived_list(GString *text);
 /** An element's share of each tracer's mass, as a new array: the tracer's own, or the run's. */
 itr_status itr_mass_fraction_read(const itr_result *result, int z, double **values, itr_error *err);
 
+/** Fill a zeroed array by atomic number with the run's mass fractions, unless tracers have their
+ * own. */
+itr_status itr_common_composition_read(const itr_result *result, double *mass_fraction,
+                                       itr_error *err);
+
 #endif

@@ -2,11 +2,9 @@
 
 #include "analysis/quantity/quantity.h"
 #include "analysis/view/view.h"
-#include "atomic/emission_table.h"
 
 #include <math.h>
 
-#define ATOMIC_MASS_UNIT_KEV 931494.10
 #define FASTEST 0.5 /* of the speed of light */
 
 static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
@@ -20,6 +18,7 @@ static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
     ITR_TRY(itr_view_open(result, sight, places.axes, false, &view, err));
     double out[3];
     itr_view_toward(&view, out);
+    motions->of = g_new0(itr_motion, gas->count);
     motions->shells = view.coordinates.shape == ITR_SHELL;
     for (size_t e = 0; e < gas->count; e++) {
         size_t row = gas->emitters[e].row;
@@ -64,21 +63,7 @@ double itr_motion_speed(const itr_motions *motions, size_t emitter, double along
 itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,
                             const itr_shares *shares, itr_motions *motions, itr_error *err)
 {
-    g_autofree double *t_k = NULL;
-    ITR_TRY(itr_stored_read(gas->result, "temperature", &t_k, err));
     motions->gas = gas;
     motions->shares = shares;
-    motions->of = g_new0(itr_motion, gas->count);
-    motions->least_thermal = INFINITY;
-    for (size_t e = 0; e < gas->count; e++) {
-        double t = t_k[gas->emitters[e].row];
-        if (!(t >= 0 && t <= 1e12))
-            return itr_fail(err, "%s: row %zu has an impossible temperature of %g K",
-                            gas->result->path, gas->emitters[e].row, t);
-        float thermal = sqrt(fmax(t, 1) * ITR_KEV_PER_K / ATOMIC_MASS_UNIT_KEV);
-        motions->of[e].thermal = thermal;
-        motions->most.thermal = fmaxf(motions->most.thermal, thermal);
-        motions->least_thermal = fminf(motions->least_thermal, thermal);
-    }
     return sight->project ? read_bulk(gas, sight, motions, err) : ITR_OK;
 }

@@ -7,19 +7,17 @@
 
 /** Speeds are toward the observer, over that of light. */
 typedef struct {
-    float shift;   /* the mean */
-    float swing;   /* the parts of a ring or shell differ from that by up to this much */
-    float thermal; /* the Gaussian sigma of ions of 1 u */
+    float shift; /* the mean */
+    float swing; /* the parts of a ring or shell differ from that by up to this much */
 } itr_motion;
 
 /** `g_auto(itr_motions) motions = {0};` */
 typedef struct {
-    itr_motion *of; /* [emitter] */
+    itr_motion *of; /* [emitter], or NULL for gas at rest */
     bool shells;
     const itr_plasma *gas;
     const itr_shares *shares;
     itr_motion most; /* the largest size of each */
-    float least_thermal;
 } itr_motions;
 
 static inline void itr_motions_clear(itr_motions *motions)

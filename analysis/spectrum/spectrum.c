@@ -1,6 +1,6 @@
 #include "analysis/spectrum/spectrum.h"
 
-#include "analysis/spectrum/lines.h"
+#include "analysis/spectrum/elements.h"
 #include "core/species.h"
 #include "core/text.h"
 
@@ -35,57 +35,6 @@ itr_status itr_spectrum_bins(const itr_spectrum_request *request, itr_bins *bins
                                             : lower + (upper - lower) * along;
     }
     bins->edge[bins->count] = upper;
-    return ITR_OK;
-}
-
-typedef struct {
-    const itr_plasma *gas;
-    itr_population ions;
-    itr_drivers *drivers; /* or NULL */
-} census;
-
-static void count_ions(void *context, size_t e, const double *ions_per_gram)
-{
-    const census *self = context;
-    const itr_emitter *emitter = &self->gas->emitters[e];
-    int z = self->ions.z;
-    double *measure = self->ions.measure + (size_t)emitter->node * (z + 1);
-    for (int n = 0; n < ITR_SHARES; n++, measure += z + 1) {
-        double share = emitter->share[n];
-#pragma omp simd
-        for (int q = 0; q <= z; q++)
-            measure[q] += share * ions_per_gram[q];
-    }
-    for (int d = 0; self->drivers && d < ITR_DRIVERS && d <= z; d++)
-        self->drivers[e].per_gram[d] = ions_per_gram[z - d];
-}
-
-static itr_status add_elements(const itr_plasma *gas, const itr_motions *motions,
-                               const itr_passband bands[ITR_LINES], itr_spectrum *spectrum,
-                               itr_error *err)
-{
-    g_autofree double *by_charge = g_new0(double, gas->nodes *(ITR_MAX_Z + 1));
-    g_autofree itr_drivers *drivers = motions->of ? g_new(itr_drivers, gas->count) : NULL;
-    ITR_FOR_ELEMENTS (z, gas->elements) {
-        g_autofree double *measure = g_new0(double, gas->nodes *(z + 1));
-        census counted = {gas, {z, gas->nodes, gas->kt, measure}, drivers};
-        if (drivers)
-            memset(drivers, 0, gas->count * sizeof *drivers);
-        ITR_TRY(itr_plasma_visit(gas, z, count_ions, &counted, err));
-        for (int node = 0; node < gas->nodes; node++)
-            for (int q = 0; q <= z; q++)
-                by_charge[node * (ITR_MAX_Z + 1) + q] += measure[node * (z + 1) + q];
-        if (spectrum->part[ITR_RRC])
-            itr_add_recombination(counted.ions, bands[ITR_RRC]);
-        if (spectrum->part[ITR_PAIRS])
-            itr_add_two_photon(counted.ions, bands[ITR_PAIRS]);
-        if (drivers)
-            itr_add_lines(counted.ions, gas, drivers, motions, spectrum->bins,
-                          spectrum->part[ITR_LINES]);
-    }
-    if (spectrum->part[ITR_FREE_FREE])
-        itr_add_free_free((itr_population){ITR_MAX_Z, gas->nodes, gas->kt, by_charge},
-                          bands[ITR_FREE_FREE]);
     return ITR_OK;
 }
 
@@ -126,13 +75,12 @@ static void note_sight(itr_spectrum *spectrum, const itr_map_request *sight)
     const char *const sides[] = {"+x", "-y", "+z"};
     itr_direction from = sight->direction;
     if (!sight->project)
-        note(spectrum, "Broadening of lines: thermal only; --project adds Doppler shifts");
+        note(spectrum, "Broadening: thermal only; --project adds Doppler shifts");
     else if (from.axis == ITR_OBLIQUE)
-        note(spectrum,
-             "Broadening of lines: thermal, and Doppler seen from inclination %g, azimuth %g",
+        note(spectrum, "Broadening: thermal, and Doppler seen from inclination %g, azimuth %g",
              from.inclination, from.azimuth);
     else
-        note(spectrum, "Broadening of lines: thermal, and Doppler seen from %s", sides[from.axis]);
+        note(spectrum, "Broadening: thermal, and Doppler seen from %s", sides[from.axis]);
 }
 
 static void describe(const itr_plasma *gas, const itr_spectrum_request *request,
@@ -145,7 +93,7 @@ static void describe(const itr_plasma *gas, const itr_spectrum_request *request,
     if (sight->title)
         note(spectrum, "Title: %s", sight->title);
     note(spectrum, "Spectrum of %s at %g s, by iontrace " ITR_VERSION " from %s", gas->result->path,
-         gas->result->time, itr_emission_builtin()->source);
+         gas->result->time, gas->table->source);
     note(spectrum, "Tracers: %zu%s%s", gas->count, sight->where ? ", where " : "",
          sight->where ? sight->where : "");
     for (int a = 0; a < 2 && !isnan(region[a][0]); a++)
@@ -156,19 +104,11 @@ static void describe(const itr_plasma *gas, const itr_spectrum_request *request,
     for (int c = 0; c < ITR_COMPONENTS; c++)
         if (request->wanted[c])
             note(spectrum, "Holds %s: %s", itr_component_names[c], itr_component_meanings[c]);
-    if (request->wanted[ITR_LINES]) {
-        itr_element_set lineless = 0;
-        ITR_FOR_ELEMENTS (z, gas->elements) {
-            int count;
-            itr_yields_of(z, &count);
-            lineless |= count ? 0 : ITR_ELEMENT(z);
-        }
-        note_elements(spectrum, "Elements without data for lines", lineless);
+    g_autofree char *data = itr_emission_describe(gas->table);
+    note(spectrum, "Atomic data: %s; `iontrace rates --emission` lists them", data);
+    if (request->wanted[ITR_LINES] || request->wanted[ITR_RRC])
         note_sight(spectrum, sight);
-    }
-    note(spectrum, ITR_LIGHT_LACKS);
-    spectrum->lacks = g_strconcat("No Fe L-shell or fluorescence lines",
-                                  gas->unsolved ? ", and only the solved elements" : "", NULL);
+    spectrum->lacks = g_strdup(gas->unsolved ? "Only the solved elements" : NULL);
 }
 
 itr_status itr_spectrum_emit(const itr_result *result, const itr_spectrum_request *request,
@@ -180,20 +120,13 @@ itr_status itr_spectrum_emit(const itr_result *result, const itr_spectrum_reques
     ITR_TRY(itr_spectrum_bins(request, &spectrum->bins, err));
     ITR_TRY(itr_shares_read(result, &request->sight, &request->aperture, &shares, err));
     ITR_TRY(itr_plasma_read(result, shares.counted, request->elements, &gas, err));
-    if (request->wanted[ITR_LINES])
+    if (request->wanted[ITR_LINES] || request->wanted[ITR_RRC])
         ITR_TRY(itr_motions_read(&gas, &request->sight, &shares, &motions, err));
     describe(&gas, request, spectrum);
 
-    itr_passband bands[ITR_LINES] = {{0}};
-    for (int c = 0; c < ITR_COMPONENTS; c++) {
-        spectrum->part[c] = request->wanted[c] ? g_new0(double, request->bins) : NULL;
-        if (request->wanted[c] && c != ITR_LINES)
-            bands[c] = (itr_passband){itr_integrator_create(spectrum->bins, spectrum->part[c]),
-                                      request->band[0], request->band[1], ITR_ALL_FOLDS};
-    }
-    itr_status status = add_elements(&gas, &motions, bands, spectrum, err);
-    for (int c = 0; c < ITR_LINES; c++)
-        g_clear_pointer(&bands[c].integrator, itr_integrator_finish);
+    for (int c = 0; c < ITR_COMPONENTS; c++)
+        spectrum->part[c] = request->wanted[c] ? g_new0(double, spectrum->bins.count) : NULL;
+    ITR_TRY(itr_add_elements(&gas, &motions, spectrum->bins, spectrum->part, err));
     add_up(spectrum);
-    return status;
+    return ITR_OK;
 }

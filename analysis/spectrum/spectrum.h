@@ -44,7 +44,7 @@ typedef struct {
     double photons, erg;                  /* in all bins, a second, and per cm^2 at a distance */
     char *title;                          /* or NULL */
     GPtrArray *notes; /* lines of text: what it was made from, what it holds, and what it lacks */
-    char *lacks;      /* the last of those in brief */
+    char *lacks;      /* the last of those in brief, or NULL */
     itr_observer observer;
 
     /* With a telescope, bins are the band's channels, `photons` are counts and `erg` is 0. Only the

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define BLANKS " \t\r"
+
 itr_status itr_chianti_open(const char *folder, itr_chianti *database, itr_error *err)
 {
     g_autofree char *inner = g_build_filename(folder, "chianti", NULL);
@@ -26,10 +28,16 @@ void itr_chianti_clear(itr_chianti *database)
 }
 
 /* CHIANTI numbers ions by charge + 1. */
-static char *ion_path(itr_chianti_ion ion, const char *extension)
+char *itr_chianti_ion_name(itr_chianti_ion ion)
 {
     g_autofree char *element = g_ascii_strdown(itr_element_symbol(ion.z), -1);
-    g_autofree char *name = g_strdup_printf("%s_%d", element, ion.charge + 1);
+    return g_strdup_printf("%s_%d", element, ion.charge + 1);
+}
+
+static char *ion_path(itr_chianti_ion ion, const char *extension)
+{
+    g_autofree char *name = itr_chianti_ion_name(ion);
+    g_autofree char *element = g_strndup(name, strcspn(name, "_"));
     g_autofree char *file = g_strconcat(name, ".", extension, NULL);
     return g_build_filename(ion.database->folder, element, name, file, NULL);
 }
@@ -40,33 +48,34 @@ bool itr_chianti_has(itr_chianti_ion ion, const char *extension)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static char **split(const char *text, const itr_chianti_column *columns)
+static itr_status add_number(const itr_chianti_file *file, itr_chianti_row *row, const char *start,
+                             size_t length, itr_error *err)
 {
-    if (!columns)
-        return g_strsplit_set(text, " \t\r", -1);
-    GPtrArray *words = g_ptr_array_new();
-    for (; columns->width && (size_t)columns->start < strlen(text); columns++)
-        g_ptr_array_add(words, g_strstrip(g_strndup(text + columns->start, columns->width)));
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, FALSE);
+    char buffer[128] = "";
+    const char *word = g_strstrip(memcpy(buffer, start, MIN(length, sizeof buffer - 1)));
+    double *value = &row->value[row->count];
+    if (*word && (!itr_parse_number(word, value) || !isfinite(*value)))
+        return itr_fail(err, "%s:%d: \"%.40s\" is not a finite number", file->path, row->line,
+                        word);
+    row->count += *word != '\0';
+    return ITR_OK;
 }
 
-static itr_status append_row(itr_chianti_file *file, int line, const char *text,
-                             const itr_chianti_column *columns, itr_error *err)
+static itr_status parse_row(const itr_chianti_file *file, itr_chianti_row *row, itr_error *err)
 {
-    g_auto(GStrv) words = split(text, columns);
-    g_autofree double *value = g_new(double, g_strv_length(words));
-    int count = 0;
-    for (char **word = words; *word; word++) {
-        if (!**word)
-            continue;
-        if (!itr_parse_number(*word, &value[count]) || !isfinite(value[count]))
-            return itr_fail(err, "%s:%d: \"%.40s\" is not a finite number", file->path, line,
-                            *word);
-        count++;
+    size_t length = strlen(row->text), most = 0;
+    while (file->columns && file->columns[most].width)
+        most++;
+    row->value = g_new(double, file->columns ? most : length / 2 + 1);
+    for (const itr_chianti_column *column = file->columns; most-- > 0; column++)
+        if ((size_t)column->start < length)
+            ITR_TRY(add_number(file, row, row->text + column->start,
+                               MIN((size_t)column->width, length - column->start), err));
+    for (const char *word = row->text; !file->columns && *word; word += length) {
+        word += strspn(word, BLANKS);
+        length = strcspn(word, BLANKS);
+        ITR_TRY(add_number(file, row, word, length, err));
     }
-    itr_chianti_row row = {line, count, g_steal_pointer(&value), g_strdup(text)};
-    g_array_append_val(file->rows, row);
     return ITR_OK;
 }
 
@@ -80,23 +89,23 @@ typedef struct {
 static itr_status read_rows(char *path, layout form, itr_chianti_file *file, itr_error *err)
 {
     *file = (itr_chianti_file){.path = path,
+                               .columns = form.columns,
                                .rows = g_array_new(FALSE, FALSE, sizeof(itr_chianti_row))};
     /* Read as bytes, since the notes have no stated encoding. */
-    g_autofree char *text = NULL;
     g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(file->path, &text, NULL, &error))
+    if (!g_file_get_contents(file->path, &file->text, NULL, &error))
         return itr_fail(err, "%s", error->message);
 
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (int i = 0; lines[i]; i++) {
-        g_strchomp(lines[i]);
-        const char *line = lines[i] + strspn(lines[i], " \t");
-        if (i < form.heading || !*line)
+    itr_chianti_row row = {0};
+    for (char *rest = file->text; (row.text = strsep(&rest, "\n"));) {
+        g_strchomp(row.text);
+        const char *line = row.text + strspn(row.text, BLANKS);
+        if (++row.line <= form.heading || !*line || *line == '#')
             continue;
         /* A few files begin their notes unannounced, or end with a rule. */
         if (strcmp(line, "-1") == 0 || *line == '%' || g_str_has_prefix(line, "---"))
             return ITR_OK;
-        ITR_TRY(append_row(file, i + 1, lines[i], form.columns, err));
+        g_array_append_val(file->rows, row);
     }
     return form.open_ended
                ? ITR_OK
@@ -116,19 +125,18 @@ itr_status itr_chianti_read_columns(itr_chianti_ion ion, const char *extension,
     return read_rows(ion_path(ion, extension), (layout){.columns = columns}, file, err);
 }
 
-itr_status itr_chianti_read_common(const itr_chianti *database, const char *name, int heading,
+itr_status itr_chianti_read_common(const char *folder, const char *name, int heading,
                                    itr_chianti_file *file, itr_error *err)
 {
-    return read_rows(g_build_filename(database->folder, name, NULL),
-                     (layout){heading, .open_ended = true}, file, err);
+    return read_rows(g_build_filename(folder, name, NULL), (layout){heading, .open_ended = true},
+                     file, err);
 }
 
 void itr_chianti_file_clear(itr_chianti_file *file)
 {
-    for (guint i = 0; file->rows && i < file->rows->len; i++) {
+    for (guint i = 0; file->rows && i < file->rows->len; i++)
         g_free(g_array_index(file->rows, itr_chianti_row, i).value);
-        g_free(g_array_index(file->rows, itr_chianti_row, i).text);
-    }
+    g_clear_pointer(&file->text, g_free);
     g_clear_pointer(&file->rows, g_array_unref);
     g_clear_pointer(&file->path, g_free);
 }
@@ -136,9 +144,11 @@ void itr_chianti_file_clear(itr_chianti_file *file)
 itr_status itr_chianti_take(itr_chianti_file *file, int least, int most, itr_chianti_row *row,
                             itr_error *err)
 {
-    if (file->taken == file->rows->len)
-        return itr_fail(err, "%s: has too few rows of numbers (%u)", file->path, file->taken);
-    *row = g_array_index(file->rows, itr_chianti_row, file->taken++);
+    if (file->taken >= file->rows->len)
+        return itr_fail(err, "%s: has too few rows of numbers (%u)", file->path, file->rows->len);
+    itr_chianti_row *next = &g_array_index(file->rows, itr_chianti_row, file->taken++);
+    ITR_TRY(parse_row(file, next, err));
+    *row = *next;
     if (row->count < least || row->count > most)
         return itr_fail(err, "%s:%d: has %d numbers, but needs %s %d", file->path, row->line,
                         row->count, row->count < least ? "at least" : "at most",

@@ -6,6 +6,8 @@
 #include <iontrace/error.h>
 #include <stdbool.h>
 
+#define ITR_KEV_PER_WAVENUMBER 1.239841984e-7
+
 /** `g_auto(itr_chianti) database = {0};` */
 typedef struct {
     char *folder, *version;
@@ -28,31 +30,36 @@ typedef struct {
     char *text;
 } itr_chianti_row;
 
-/** `g_auto(itr_chianti_file) file = {0};` */
+/** Of a fixed column, in characters. A list of them ends with a width of 0. */
 typedef struct {
-    char *path;
+    int start, width;
+} itr_chianti_column;
+
+/** `g_auto(itr_chianti_file) file = {0};` A row's numbers are read when it is taken, so adding to
+ *  `taken` passes over rows at no cost. */
+typedef struct {
+    char *path, *text;
+    const itr_chianti_column *columns;
     GArray *rows; /* of itr_chianti_row */
     guint taken;
 } itr_chianti_file;
+
+/** Such as "fe_17". Free it with g_free. */
+char *itr_chianti_ion_name(itr_chianti_ion ion);
 
 bool itr_chianti_has(itr_chianti_ion ion, const char *extension);
 
 itr_status itr_chianti_read(itr_chianti_ion ion, const char *extension, itr_chianti_file *file,
                             itr_error *err);
 
-/** Of a fixed column, in characters. A list of them ends with a width of 0. */
-typedef struct {
-    int start, width;
-} itr_chianti_column;
-
 /** Read only these columns of a file that also holds text. */
 itr_status itr_chianti_read_columns(itr_chianti_ion ion, const char *extension,
                                     const itr_chianti_column *columns, itr_chianti_file *file,
                                     itr_error *err);
 
-/** Read a file that belongs to no ion, such as "ip/chianti.ip", below its heading lines. It needs
+/** Read a table that belongs to no ion, such as "ip/chianti.ip", below its heading lines. It needs
  *  no closing -1, so the caller counts its rows. */
-itr_status itr_chianti_read_common(const itr_chianti *database, const char *name, int heading,
+itr_status itr_chianti_read_common(const char *folder, const char *name, int heading,
                                    itr_chianti_file *file, itr_error *err);
 
 void itr_chianti_file_clear(itr_chianti_file *file);

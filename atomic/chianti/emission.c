@@ -1,10 +1,12 @@
 /* The continuum's part of the emission table, and the whole. */
 #include "atomic/chianti/emission.h"
 
+#include "atomic/chianti/sequence.h"
+#include "atomic/fluorescence.h"
+
 #include <math.h>
 
 typedef struct {
-    double ionization;    /* keV */
     double fit_threshold; /* keV */
     double weight;        /* of the ground configuration; 0 if unknown */
 } ion_facts;
@@ -13,6 +15,7 @@ typedef struct {
     itr_chianti database;
     itr_emission_table *table;
     ion_facts ions[ITR_MAX_Z + 1][ITR_MAX_Z + 1]; /* [z][electrons] */
+    itr_ionization_energies ionization;
     GArray *levels, *yields;
 } import;
 
@@ -40,12 +43,12 @@ static itr_status take_ion(itr_chianti_file *file, int numbers, itr_chianti_row 
 static itr_status read_ionization_energies(import *work, itr_error *err)
 {
     g_auto(itr_chianti_file) file = {0};
-    ITR_TRY(itr_chianti_read_common(&work->database, "ip/chianti.ip", 0, &file, err));
+    ITR_TRY(itr_chianti_read_common(work->database.folder, "ip/chianti.ip", 0, &file, err));
     for (int i = 0; i < ION_COUNT; i++) {
         itr_chianti_row row;
         ITR_TRY(take_ion(&file, 3, &row, err));
         int z = (int)row.value[0];
-        work->ions[z][z + 1 - (int)row.value[1]].ionization = row.value[2] * ITR_KEV_PER_WAVENUMBER;
+        work->ionization[z][z + 1 - (int)row.value[1]] = row.value[2] * ITR_KEV_PER_WAVENUMBER;
     }
     return ITR_OK;
 }
@@ -54,7 +57,8 @@ static itr_status read_ground_fits(import *work, itr_error *err)
 {
     enum { Z, ELECTRONS, N, L, THRESHOLD_EV, ENERGY_EV, MEGABARNS, YA, P, YW, COLUMNS };
     g_auto(itr_chianti_file) file = {0};
-    ITR_TRY(itr_chianti_read_common(&work->database, "continuum/verner_short.txt", 0, &file, err));
+    ITR_TRY(itr_chianti_read_common(work->database.folder, "continuum/verner_short.txt", 0, &file,
+                                    err));
     for (int i = 0; i < ION_COUNT; i++) {
         itr_chianti_row row;
         ITR_TRY(take_ion(&file, COLUMNS, &row, err));
@@ -72,12 +76,11 @@ static itr_status read_bound_free(import *work, int n, itr_error *err)
 {
     g_auto(itr_chianti_file) file = {0};
     g_autofree char *name = g_strdup_printf("continuum/klgfb_%d.dat", n);
-    ITR_TRY(itr_chianti_read_common(&work->database, name, 0, &file, err));
+    ITR_TRY(itr_chianti_read_common(work->database.folder, name, 0, &file, err));
     int nodes = (int)file.rows->len;
     if (!itr_chianti_within(nodes, 2, ITR_MOST_CURVE_NODES))
         return itr_fail(err, "%s: needs 2 to %d rows", file.path, ITR_MOST_CURVE_NODES);
-    double threshold = g_array_index(file.rows, itr_chianti_row, nodes - 1).value[0];
-    double above = INFINITY;
+    double above = INFINITY, energy[ITR_MOST_CURVE_NODES] = {0};
     for (int node = nodes - 1; node >= 0; node--) {
         itr_chianti_row row;
         ITR_TRY(itr_chianti_take(&file, n + 1, n + 1, &row, err));
@@ -86,11 +89,13 @@ static itr_status read_bound_free(import *work, int n, itr_error *err)
                 return itr_chianti_fail(err, &file, row, "needs a lower energy, and all above 0");
             itr_table_curve *curve = &work->table->bound_free[n - 1][l];
             curve->nodes = nodes;
-            curve->x[node] = (float)log(row.value[0] / threshold);
             curve->y[node] = (float)log(row.value[l + 1]);
         }
-        above = row.value[0];
+        above = energy[node] = row.value[0];
     }
+    for (int l = 0; l < n; l++)
+        for (int node = 0; node < nodes; node++)
+            work->table->bound_free[n - 1][l].x[node] = (float)log(energy[node] / energy[0]);
     return ITR_OK;
 }
 
@@ -98,7 +103,7 @@ static itr_status read_bound_free(import *work, int n, itr_error *err)
 static itr_status read_free_free(import *work, itr_error *err)
 {
     g_auto(itr_chianti_file) file = {0};
-    ITR_TRY(itr_chianti_read_common(&work->database, "continuum/gffgu.dat", 5, &file, err));
+    ITR_TRY(itr_chianti_read_common(work->database.folder, "continuum/gffgu.dat", 5, &file, err));
     for (int gamma = 0; gamma < ITR_GAMMA_NODES; gamma++)
         for (int u = 0; u < ITR_U_NODES; u++) {
             itr_chianti_row row;
@@ -115,7 +120,7 @@ static itr_status read_two_photon(import *work, int electrons, itr_error *err)
     const char *name =
         electrons == 1 ? "continuum/hseq_2photon.dat" : "continuum/heseq_2photon.dat";
     itr_chianti_row x, y;
-    ITR_TRY(itr_chianti_read_common(&work->database, name, 0, &file, err));
+    ITR_TRY(itr_chianti_read_common(work->database.folder, name, 0, &file, err));
     ITR_TRY(itr_chianti_take(&file, 2, ITR_MOST_CURVE_NODES, &x, err));
     if (electrons == 1)
         ITR_TRY(itr_chianti_take(&file, 1, G_MAXINT, &y, err));
@@ -139,10 +144,11 @@ static itr_status read_levels(import *work, int z, int electrons, itr_error *err
                                                  {43, 20}, {63, 20}, {0}};
     ion_facts *facts = &work->ions[z][electrons];
     itr_chianti_ion ion = {&work->database, z, z - electrons};
+    double ionization = work->ionization[z][electrons];
     /* A fit with another threshold is that of a deeper subshell. */
-    bool deeper = fabs(facts->fit_threshold / facts->ionization - 1) > 0.02;
+    bool deeper = fabs(facts->fit_threshold / ionization - 1) > 0.02;
     itr_capture_level ground = {z, ion.charge + 1,
-                                .binding = deeper ? facts->fit_threshold : facts->ionization};
+                                .binding = deeper ? facts->fit_threshold : ionization};
     g_auto(itr_chianti_file) file = {0};
     if (!itr_chianti_has(ion, "fblvl")) {
         g_array_append_val(work->levels, ground);
@@ -161,11 +167,11 @@ static itr_status read_levels(import *work, int z, int electrons, itr_error *err
         level.weight = (float)v[WEIGHT];
         if (i == 0) {
             facts->weight = v[WEIGHT];
-            level.binding = (float)(deeper ? facts->fit_threshold : facts->ionization - energy);
+            level.binding = (float)(deeper ? facts->fit_threshold : ionization - energy);
         } else {
             level.n = (uint8_t)v[N];
             level.l = (uint8_t)v[L];
-            level.binding = (float)(facts->ionization - energy);
+            level.binding = (float)(ionization - energy);
         }
         if (level.binding > 0)
             g_array_append_val(work->levels, level);
@@ -196,20 +202,30 @@ static void divide_weights(import *work)
     }
 }
 
-static itr_status add_element(import *work, int z, itr_error *err)
+static int by_driver_and_energy(const void *one, const void *other)
 {
-    for (int electrons = z; electrons > 0; electrons--) {
-        ITR_TRY(read_levels(work, z, electrons, err));
-        itr_chianti_ion ion = {&work->database, z, z - electrons};
-        bool wanted = electrons <= 2 || (electrons == 3 && z == itr_element_find("Fe"));
-        if (wanted && itr_chianti_has(ion, "scups"))
-            ITR_TRY(itr_chianti_add_yields(ion, work->table, work->ions[z][electrons].ionization,
-                                           work->yields, err));
-    }
-    return ITR_OK;
+    const itr_yield *a = one, *b = other;
+    if (a->z != b->z || a->driver != b->driver)
+        return a->z != b->z ? a->z - b->z : a->driver - b->driver;
+    int pairs = (b->name == ITR_TWO_PHOTON) - (a->name == ITR_TWO_PHOTON);
+    return pairs ? pairs : (a->energy > b->energy) - (a->energy < b->energy);
 }
 
-itr_status itr_chianti_emission(const char *folder, GByteArray *bytes, itr_error *err)
+static void index_yields(import *work)
+{
+    g_array_sort(work->yields, by_driver_and_energy);
+    const itr_yield *yields = (const itr_yield *)work->yields->data;
+    guint y = 0;
+    for (int z = 1; z <= ITR_MAX_Z; z++)
+        for (int driver = 0; driver <= z + 1; driver++) {
+            work->table->first_yield[z - 1][driver] = (int32_t)y;
+            while (y < work->yields->len && yields[y].z == z && yields[y].driver == driver)
+                y++;
+        }
+}
+
+itr_status itr_chianti_emission(const char *folder, const char *inner_shell, GByteArray *bytes,
+                                itr_error *err)
 {
     g_auto(import) work = {.table = g_new0(itr_emission_table, 1),
                            .levels = g_array_new(FALSE, FALSE, sizeof(itr_capture_level)),
@@ -223,8 +239,12 @@ itr_status itr_chianti_emission(const char *folder, GByteArray *bytes, itr_error
     for (int electrons = 1; electrons <= 2; electrons++)
         ITR_TRY(read_two_photon(&work, electrons, err));
     for (int z = 1; z <= ITR_MAX_Z; z++)
-        ITR_TRY(add_element(&work, z, err));
+        for (int electrons = z; electrons > 0; electrons--)
+            ITR_TRY(read_levels(&work, z, electrons, err));
     divide_weights(&work);
+    ITR_TRY(itr_fluorescence_add(&work.database, inner_shell, work.yields, err));
+    ITR_TRY(itr_chianti_add_lines(&work.database, work.ionization, work.table, work.yields, err));
+    index_yields(&work);
 
     itr_emission_table *table = work.table;
     g_snprintf(table->source, sizeof table->source, "CHIANTI %s", work.database.version);
@@ -235,5 +255,7 @@ itr_status itr_chianti_emission(const char *folder, GByteArray *bytes, itr_error
     g_byte_array_append(bytes, (guint8 *)work.levels->data,
                         work.levels->len * sizeof(itr_capture_level));
     g_byte_array_append(bytes, (guint8 *)work.yields->data, work.yields->len * sizeof(itr_yield));
+    table = (itr_emission_table *)bytes->data;
+    table->checksum = itr_emission_checksum(table, bytes->len);
     return ITR_OK;
 }

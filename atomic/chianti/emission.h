@@ -5,14 +5,8 @@
 #include "atomic/chianti/database.h"
 #include "atomic/emission_table.h"
 
-#define ITR_KEV_PER_WAVENUMBER 1.239841984e-7
-
-/** Append an itr_emission_table to `bytes`. */
-itr_status itr_chianti_emission(const char *folder, GByteArray *bytes, itr_error *err);
-
-/** Append the yields of an ion that has a level model. `table` gives cross sections, and
- *  `ionization` is the ion's ionization energy in keV. */
-itr_status itr_chianti_add_yields(itr_chianti_ion ion, const itr_emission_table *table,
-                                  double ionization, GArray *yields, itr_error *err);
+/** Put an itr_emission_table in the empty `bytes`. `inner_shell` is as for itr_fluorescence_add. */
+itr_status itr_chianti_emission(const char *folder, const char *inner_shell, GByteArray *bytes,
+                                itr_error *err);
 
 #endif

@@ -135,13 +135,15 @@ itr_status itr_chianti_add_inner_ionization(itr_chianti_ion ion, itr_rate_curve 
     itr_chianti_row heading;
     ITR_TRY(itr_chianti_read(ion, "diparams", &file, err));
     ITR_TRY(itr_chianti_take(&file, COLUMNS, COLUMNS, &heading, err));
-    if (heading.value[SHELLS] != 2)
-        return itr_chianti_fail(err, &file, heading, "needs two shells, 2s and 1s");
-    shell outer, inner;
-    ITR_TRY(read_shell(&file, &outer, err));
-    ITR_TRY(read_shell(&file, &inner, err));
-    *threshold_ev = inner.threshold_ev;
-    for (int node = 0; node < curve.nodes; node++)
-        curve.cm3_s[node] += maxwellian_rate(&inner, curve.t_k[node], 1);
+    shell deepest = {0};
+    for (int i = 0; i < heading.value[SHELLS]; i++) {
+        shell fit;
+        ITR_TRY(read_shell(&file, &fit, err));
+        if (heading.value[SHELLS] > 1 && fit.threshold_ev > deepest.threshold_ev)
+            deepest = fit;
+    }
+    *threshold_ev = deepest.threshold_ev;
+    for (int node = 0; node < curve.nodes && deepest.threshold_ev > 0; node++)
+        curve.cm3_s[node] += maxwellian_rate(&deepest, curve.t_k[node], 1);
     return ITR_OK;
 }

@@ -1,49 +1,65 @@
 #include "atomic/chianti/levels.h"
 
-#include "atomic/chianti/rates.h"
 #include "atomic/chianti/spline.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-#define KEV_ANGSTROM 12.39841984
-#define SAHA_CM3_K 4.141331e-16 /* (h^2 / (2 pi m_e k))^1.5 */
-
-static double node_kt(int node)
-{
-    return ITR_KEV_PER_K * itr_yield_node_t_k(node);
-}
-
-void itr_flow_add(itr_flow *sum, double share, const itr_flow *part)
-{
-    if (!part->flows || share <= 0)
-        return;
-    double threshold = sum->flows ? fmin(sum->threshold, part->threshold) : part->threshold;
-    for (int node = 0; node < ITR_YIELD_NODES; node++) {
-        double kt = node_kt(node);
-        sum->cm3_s[node] *= sum->flows ? exp((threshold - sum->threshold) / kt) : 0;
-        sum->cm3_s[node] += share * part->cm3_s[node] * exp((threshold - part->threshold) / kt);
-    }
-    sum->flows = true;
-    sum->threshold = threshold;
-}
 
 void itr_level_model_clear(itr_level_model *model)
 {
     g_free(model->levels);
     g_free(model->decays);
+    *model = (itr_level_model){0};
 }
 
-/* The last orbital of a configuration such as "1s.3p" or "2p2". */
-static bool find_orbital(const char *text, itr_level *level)
+void itr_level_model_copy(const itr_level_model *model, itr_level_model *copy)
 {
-    static const char letters[] = "spdfghik";
+    *copy = *model;
+    copy->levels = g_memdup2(model->levels, sizeof(itr_level) * model->level_count);
+    copy->decays = g_memdup2(model->decays, sizeof(itr_decay) * model->decay_count);
+}
+
+itr_level_kind itr_level_kind_of(const itr_level_model *model, const itr_level *level)
+{
+    if (level->energy > itr_k_shell_divide(model->z))
+        return ITR_K_SHELL;
+    return level->n > model->levels[0].n || level->energy > model->ionization ? ITR_OUTER_SHELLS
+                                                                              : ITR_WITHIN_SHELL;
+}
+
+double *itr_level_losses(const itr_level_model *model)
+{
+    double *loss = g_new(double, model->level_count);
+    for (int i = 0; i < model->level_count; i++)
+        loss[i] = model->levels[i].autoionization;
+    for (int d = 0; d < model->decay_count; d++)
+        loss[model->decays[d].upper] += model->decays[d].rate;
+    return loss;
+}
+
+/* Configurations are written as "2s2.2p4(1D).3d", "2p5 3s" or "2s2.2p3d". */
+static void read_configuration(const char *text, itr_level *level)
+{
+    static const char letters[] = "spdfghiklmno";
     g_autofree char *configuration = g_strndup(text + 7, 30);
-    for (const char *c = configuration; c[0] && c[1]; c++)
-        if (g_ascii_isdigit(c[0]) && strchr(letters, c[1])) {
-            level->n = c[0] - '0';
-            level->l = (int)(strchr(letters, c[1]) - letters);
+    for (char *c = configuration; *c;) {
+        long n = g_ascii_isdigit(*c) ? strtol(c, &c, 10) : 0;
+        const char *letter = *c ? strchr(letters, *c++) : NULL;
+        if (!letter || letter - letters >= n || n > UINT8_MAX)
+            continue;
+        int l = (int)(letter - letters), count = 0;
+        for (; g_ascii_isdigit(*c) && !g_ascii_islower(c[1]) && count < 10; c++)
+            count = 10 * count + *c - '0';
+        unsigned orbital = 16 * (unsigned)n + l;
+        level->core += MAX(count, 1) * orbital * orbital * orbital;
+        if (n > level->n || (n == level->n && l > level->l)) {
+            level->n = (int)n;
+            level->l = l;
         }
-    return level->l < level->n;
+    }
+    unsigned outermost = 16 * level->n + level->l;
+    level->core -= outermost * outermost * outermost;
 }
 
 static itr_status read_levels(itr_chianti_ion ion, itr_level_model *model, itr_error *err)
@@ -58,12 +74,16 @@ static itr_status read_levels(itr_chianti_ion ion, itr_level_model *model, itr_e
         itr_chianti_row row;
         ITR_TRY(itr_chianti_take(&file, COLUMNS, COLUMNS, &row, err));
         const double *v = row.value;
-        itr_level *level = &model->levels[i];
+        if (!itr_chianti_within(v[NUMBER], 1, model->level_count) || v[J] < 0 ||
+            model->levels[(int)v[NUMBER] - 1].weight > 0)
+            return itr_chianti_fail(err, &file, row, "needs a level's own number, and J");
+        itr_level *level = &model->levels[(int)v[NUMBER] - 1];
         level->multiplicity = v[MULTIPLICITY];
         level->weight = 2 * v[J] + 1;
         level->energy = ITR_KEV_PER_WAVENUMBER * v[v[OBSERVED] < 0 ? THEORETICAL : OBSERVED];
-        if (v[NUMBER] != i + 1 || v[J] < 0 || !find_orbital(row.text, level))
-            return itr_chianti_fail(err, &file, row, "needs the next number, an orbital and J");
+        read_configuration(row.text, level);
+        g_snprintf(level->term, sizeof level->term, "%g%c%.1f", v[MULTIPLICITY],
+                   row.text[47 + strspn(row.text + 47, " ")], v[J]);
     }
     return ITR_OK;
 }
@@ -90,16 +110,17 @@ static itr_status read_decays(itr_chianti_ion ion, itr_level_model *model, itr_e
         itr_decay decay = {.rate = row.value[RATE]};
         ITR_TRY(find_level(model, &file, row, LOWER, &decay.lower, err));
         ITR_TRY(find_level(model, &file, row, UPPER, &decay.upper, err));
-        itr_level *upper = &model->levels[decay.upper];
-        /* A negative wavelength is a computed one, and 0 marks a decay without a line. */
+        const itr_level *upper = &model->levels[decay.upper];
+        /* A negative wavelength is a computed one, and 0 marks a decay without a line. Older models
+         * give autoionization so. */
         double angstrom = fabs(row.value[ANGSTROM]);
         decay.two_photon = angstrom == 0 && decay.lower == 0 && upper->n == 2 && upper->l == 0 &&
                            ion.z - ion.charge <= 2;
-        decay.energy = angstrom ? KEV_ANGSTROM / angstrom : decay.two_photon ? upper->energy : 0;
-        if (decay.rate > 0) {
-            upper->loss += decay.rate;
+        decay.energy = angstrom           ? ITR_KEV_ANGSTROM / angstrom
+                       : decay.two_photon ? upper->energy
+                                          : 0;
+        if (decay.rate > 0 && decay.upper != decay.lower)
             model->decays[model->decay_count++] = decay;
-        }
     }
     return ITR_OK;
 }
@@ -109,57 +130,83 @@ static itr_status add_excitation(itr_chianti_ion ion, itr_level_model *model, it
 {
     enum { LOWER, UPPER, ENERGY_RY, TYPE = 6, SCALE, COLUMNS };
     g_auto(itr_chianti_file) file = {0};
+    const double *t_k = itr_flow_temperatures();
     ITR_TRY(itr_chianti_read(ion, "scups", &file, err));
     while (file.taken < file.rows->len) {
         itr_chianti_row facts, x, y;
         int upper;
         ITR_TRY(itr_chianti_take(&file, COLUMNS, COLUMNS, &facts, err));
+        const double *v = facts.value;
+        if (v[LOWER] != 1) {
+            file.taken += 2;
+            continue;
+        }
         ITR_TRY(itr_chianti_take(&file, 2, ITR_SPLINE_MAX_NODES, &x, err));
         ITR_TRY(itr_chianti_take(&file, x.count, x.count, &y, err));
-        const double *v = facts.value;
-        if (v[LOWER] != 1)
-            continue;
         ITR_TRY(find_level(model, &file, facts, UPPER, &upper, err));
         itr_spline spline = {.nodes = x.count};
         memcpy(spline.x, x.value, sizeof(double) * x.count);
         memcpy(spline.y, y.value, sizeof(double) * y.count);
-        if (!itr_chianti_within(v[TYPE], 1, 4) || v[ENERGY_RY] <= 0 || v[SCALE] <= 0 ||
+        if (!itr_chianti_within(v[TYPE], 1, 6) || v[ENERGY_RY] <= 0 || v[SCALE] <= 0 ||
             !itr_spline_fit(&spline))
             return itr_chianti_fail(
-                err, &file, facts, "needs a type from 1 to 4, an energy, a scale and rising nodes");
+                err, &file, facts, "needs a type from 1 to 6, an energy, a scale and rising nodes");
         itr_flow flow = {true, v[ENERGY_RY] * ITR_RYDBERG_KEV, {0}};
         for (int node = 0; node < ITR_YIELD_NODES; node++)
-            flow.cm3_s[node] = 8.63e-6 / sqrt(itr_yield_node_t_k(node)) *
+            flow.cm3_s[node] = 8.63e-6 / sqrt(t_k[node]) *
                                itr_collision_strength(&spline, (int)v[TYPE], v[SCALE],
-                                                      node_kt(node) / flow.threshold);
+                                                      ITR_KEV_PER_K * t_k[node] / flow.threshold);
         itr_flow_add(&model->levels[upper].in[ITR_EXCITATION], 1 / model->levels[0].weight, &flow);
     }
     return ITR_OK;
 }
 
-/* Captures follow from autoionization by detailed balance. */
-static itr_status add_dielectronic(itr_chianti_ion ion, double ionization, itr_level_model *model,
-                                   itr_error *err)
+/* A K vacancy ejects both 2s electrons at nearly the same rate in any level of iron. The files of
+ * Fe XXII and XXIII have 0.75 to 1.3 times this many a second. Those of Fe XVIII to XXI have 4 to
+ * 30 times as much, far from the fluorescence yields of Kaastra & Mewe 1993, so this replaces
+ * theirs. */
+#define KL1L1_RATE 1e14
+
+/* A row's label names the final level, and then the first. */
+static bool ejects_both_2s(const char *row)
+{
+    const char *divide = strstr(row, " - "), *first_2s = strstr(row, "2s");
+    return divide && first_2s > divide && strstr(divide, "1s.2s2");
+}
+
+/* The files of Fe XXIII and Mg X number a few neighbours the other way round. The term that ends a
+ * row's label tells which is meant. */
+static int labelled_level(const itr_level_model *model, int numbered, const char *row)
+{
+    const char *term = strrchr(row, ' ');
+    const int tried[] = {numbered, numbered - 1, numbered + 1};
+    for (int i = 0; i < 3 && term; i++)
+        if (itr_chianti_within(tried[i], 0, model->level_count - 1) &&
+            g_str_equal(term + 1, model->levels[tried[i]].term))
+            return tried[i];
+    return numbered;
+}
+
+static itr_status read_autoionization(itr_chianti_ion ion, itr_level_model *model, itr_error *err)
 {
     enum { PARENT, LEVEL, RATE, COLUMNS };
     static const itr_chianti_column columns[] = {{0, 7}, {7, 7}, {14, 12}, {0}};
-    double parent_weight = ion.z - ion.charge == 2 ? 2 : 1;
     g_auto(itr_chianti_file) file = {0};
+    g_autofree double *kl1l1 = g_new0(double, model->level_count);
     ITR_TRY(itr_chianti_read_columns(ion, "auto", columns, &file, err));
     while (file.taken < file.rows->len) {
         itr_chianti_row row;
         int index;
         ITR_TRY(itr_chianti_take(&file, COLUMNS, COLUMNS, &row, err));
         ITR_TRY(find_level(model, &file, row, LEVEL, &index, err));
-        itr_level *level = &model->levels[index];
-        level->loss += row.value[RATE];
-        itr_flow flow = {
-            row.value[PARENT] == 1 && level->energy > ionization, level->energy - ionization, {0}};
-        for (int node = 0; node < ITR_YIELD_NODES; node++)
-            flow.cm3_s[node] = SAHA_CM3_K * pow(itr_yield_node_t_k(node), -1.5) * row.value[RATE];
-        itr_flow_add(&level->in[ITR_DIELECTRONIC_CAPTURE], level->weight / (2 * parent_weight),
-                     &flow);
+        index = labelled_level(model, index, row.text);
+        double rate = row.value[RATE];
+        bool doubtful = model->electrons > 5 && ejects_both_2s(row.text);
+        *(doubtful ? &kl1l1[index] : &model->levels[index].autoionization) += rate;
+        model->levels[index].to_ground += row.value[PARENT] == 1 ? rate : 0;
     }
+    for (int i = 0; i < model->level_count; i++)
+        model->levels[i].autoionization += fmin(kl1l1[i], KL1L1_RATE);
     return ITR_OK;
 }
 
@@ -173,6 +220,10 @@ static itr_status add_tabulated_capture(itr_chianti_ion ion, itr_level_model *mo
         itr_chianti_row t_k, rate;
         int index;
         ITR_TRY(itr_chianti_take(&file, VALUES + 2, ITR_SPLINE_MAX_NODES, &t_k, err));
+        if (t_k.value[PARENT] != 1) {
+            file.taken++;
+            continue;
+        }
         ITR_TRY(itr_chianti_take(&file, t_k.count, t_k.count, &rate, err));
         ITR_TRY(find_level(model, &file, rate, LEVEL, &index, err));
         itr_spline spline = {0};
@@ -184,9 +235,9 @@ static itr_status add_tabulated_capture(itr_chianti_ion ion, itr_level_model *mo
         if (spline.nodes < 2 || !itr_spline_fit(&spline))
             return itr_chianti_fail(err, &file, t_k,
                                     "needs rising temperatures, and rates above 0");
-        itr_flow flow = {.flows = rate.value[PARENT] == 1};
+        itr_flow flow = {.flows = true};
         for (int node = 0; node < ITR_YIELD_NODES; node++) {
-            double x = log(itr_yield_node_t_k(node));
+            double x = log(itr_flow_temperatures()[node]);
             double inside = CLAMP(x, spline.x[0], spline.x[spline.nodes - 1]);
             int i = x < inside ? 0 : spline.nodes - 2;
             double slope = (spline.y[i + 1] - spline.y[i]) / (spline.x[i + 1] - spline.x[i]);
@@ -197,83 +248,31 @@ static itr_status add_tabulated_capture(itr_chianti_ion ion, itr_level_model *mo
     return ITR_OK;
 }
 
-/* A bare nucleus's captures are the integrals of its continua, here by the trapezoid rule in the
- * logarithm of the electron's energy. CHIANTI's .reclvl files hold only power laws for np. */
-static void add_hydrogenic_capture(const itr_emission_table *table, double ionization,
-                                   itr_level_model *model)
+/* The files lack the magnetic decays and autoionization of levels such as Li-like 1s 2s 2p 4P5/2.
+ * What they list is thousands of times slower, and would make a false line, so it is left dark. */
+static void darken_metastable_vacancies(itr_level_model *model)
 {
-    const double step = 0.125;
-    for (itr_level *level = model->levels + 1; level < model->levels + model->level_count;
-         level++) {
-        itr_capture_level capture = {.n = level->n, .l = level->l};
-        capture.binding = (float)(ionization - level->energy);
-        itr_flow flow = {.flows = level->n <= ITR_GAUNT_SHELLS && capture.binding > 0};
-        for (int node = 0; flow.flows && node < ITR_YIELD_NODES; node++)
-            for (int i = -200; i <= 32; i++) {
-                double kt = node_kt(node), x = exp(i * step), energy = capture.binding + x * kt;
-                flow.cm3_s[node] += step * x * exp(-x) / sqrt(kt) * energy * energy *
-                                    itr_cross_section(table, &capture, energy);
-            }
-        itr_flow_add(&level->in[ITR_RADIATIVE_CAPTURE], ITR_MILNE * level->weight, &flow);
-    }
+    double fastest = 0;
+    for (int d = 0; d < model->decay_count; d++)
+        fastest = MAX(fastest, model->decays[d].rate);
+    g_autofree double *loss = itr_level_losses(model);
+    for (int i = 0; i < model->level_count && model->electrons > 2; i++)
+        if (loss[i] < 1e-6 * fastest && itr_level_kind_of(model, &model->levels[i]) == ITR_K_SHELL)
+            model->levels[i].autoionization = fastest;
 }
 
-/* Kramers' rate into shell n, up to a factor, with ln(1 + 1/x) for exp(x) E1(x). */
-static double kramers_rate(int n, int charge, double kt)
+itr_status itr_level_model_read(itr_chianti_ion ion, double ionization, itr_level_model *model,
+                                itr_error *err)
 {
-    return log1p(kt * n * n / (ITR_RYDBERG_KEV * charge * charge)) / pow(n, 3);
-}
-
-/* Captures into shells above the model's are given to its highest. */
-static void add_high_shells(itr_chianti_ion ion, itr_level_model *model)
-{
-    enum { LAST_SHELL = 1000 };
-    int top = 0;
-    for (int i = 0; i < model->level_count; i++)
-        if (model->levels[i].in[ITR_RADIATIVE_CAPTURE].flows)
-            top = MAX(top, model->levels[i].n);
-    for (int node = 0; top && node < ITR_YIELD_NODES; node++) {
-        double all = 0, own = kramers_rate(top, ion.charge + 1, node_kt(node));
-        for (int n = top; n <= LAST_SHELL; n++)
-            all += kramers_rate(n, ion.charge + 1, node_kt(node));
-        for (int i = 0; i < model->level_count; i++)
-            if (model->levels[i].n == top)
-                model->levels[i].in[ITR_RADIATIVE_CAPTURE].cm3_s[node] *= all / own;
-    }
-}
-
-/* A Li-like ion that loses a 1s electron is left in 1s 2s, whose levels share by weight. */
-static itr_status add_inner_ionization(itr_chianti_ion ion, double ionization,
-                                       itr_level_model *model, itr_error *err)
-{
-    double t_k[ITR_YIELD_NODES], threshold_ev;
-    for (int node = 0; node < ITR_YIELD_NODES; node++)
-        t_k[node] = itr_yield_node_t_k(node);
-    itr_flow flow = {.flows = true};
-    ion.charge--;
-    ITR_TRY(itr_chianti_add_inner_ionization(
-        ion, (itr_rate_curve){ITR_YIELD_NODES, t_k, flow.cm3_s}, &threshold_ev, err));
-    flow.threshold = threshold_ev / 1000;
-    for (itr_level *level = model->levels; level < model->levels + model->level_count; level++)
-        if (level->n == 2 && level->l == 0 && level->energy < ionization)
-            itr_flow_add(&level->in[ITR_INNER_IONIZATION], level->weight / 4, &flow);
-    return ITR_OK;
-}
-
-itr_status itr_level_model_read(itr_chianti_ion ion, const itr_emission_table *table,
-                                double ionization, itr_level_model *model, itr_error *err)
-{
-    int electrons = ion.z - ion.charge;
+    *model = (itr_level_model){ion.z, ion.z - ion.charge, .ionization = ionization};
     ITR_TRY(read_levels(ion, model, err));
     ITR_TRY(read_decays(ion, model, err));
     ITR_TRY(add_excitation(ion, model, err));
-    if (electrons == 1)
-        add_hydrogenic_capture(table, ionization, model);
-    else if (itr_chianti_has(ion, "rrlvl"))
+    if (itr_chianti_has(ion, "rrlvl"))
         ITR_TRY(add_tabulated_capture(ion, model, err));
-    add_high_shells(ion, model);
-    if (itr_chianti_has(ion, "auto"))
-        ITR_TRY(add_dielectronic(ion, ionization, model, err));
-    return electrons == 2 && ion.charge > 0 ? add_inner_ionization(ion, ionization, model, err)
-                                            : ITR_OK;
+    if (!itr_chianti_has(ion, "auto"))
+        return ITR_OK;
+    ITR_TRY(read_autoionization(ion, model, err));
+    darken_metastable_vacancies(model);
+    return ITR_OK;
 }

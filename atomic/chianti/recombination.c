@@ -5,6 +5,7 @@
 #include "atomic/chianti/spline.h"
 
 #include <math.h>
+#include <string.h>
 
 static itr_status take_type(itr_chianti_file *file, int types, int *type, itr_error *err)
 {
@@ -40,42 +41,40 @@ static itr_status add_radiative(itr_chianti_ion ion, itr_rate_curve curve, itr_e
     return ITR_OK;
 }
 
-/* Type 1, Badnell et al. 2003 (A&A 406, 1151): a row of energies in K, and one of weights. */
-static itr_status add_resonances(itr_chianti_file *file, itr_rate_curve curve, itr_error *err)
+/* Type 1, Badnell et al. 2003 (A&A 406, 1151), has a row of energies in K and one of weights.
+ * Type 2, Shull & Van Steenberg 1982 (ApJS 48, 95), is Z s A B T0 T1. */
+itr_status itr_chianti_read_resonances(itr_chianti_ion ion, itr_resonances *fit, itr_error *err)
 {
-    itr_chianti_row energy_k, weight;
-    ITR_TRY(itr_chianti_take(file, 3, G_MAXINT, &energy_k, err));
-    ITR_TRY(itr_chianti_take(file, energy_k.count, energy_k.count, &weight, err));
-    for (int node = 0; node < curve.nodes; node++) {
-        double t_k = curve.t_k[node], sum = 0;
-        for (int i = 2; i < weight.count; i++)
-            sum += weight.value[i] * exp(-energy_k.value[i] / t_k);
-        curve.cm3_s[node] += fmax(sum, 0) * pow(t_k, -1.5); /* some weights are negative */
+    g_auto(itr_chianti_file) file = {0};
+    itr_chianti_row row, weight;
+    int type;
+    ITR_TRY(itr_chianti_read(ion, "drparams", &file, err));
+    ITR_TRY(take_type(&file, 2, &type, err));
+    if (type == 2) {
+        ITR_TRY(itr_chianti_take(&file, 6, 6, &row, err));
+        const double *p = row.value;
+        *fit = (itr_resonances){2, {p[4], p[4] + p[5]}, {p[2], p[2] * p[3]}};
+        return ITR_OK;
     }
-    return ITR_OK;
-}
-
-/* Type 2, Shull & Van Steenberg 1982 (ApJS 48, 95): Z s A B T0 T1. */
-static itr_status add_two_terms(itr_chianti_file *file, itr_rate_curve curve, itr_error *err)
-{
-    itr_chianti_row row;
-    ITR_TRY(itr_chianti_take(file, 6, 6, &row, err));
-    const double *p = row.value;
-    for (int node = 0; node < curve.nodes; node++) {
-        double t_k = curve.t_k[node];
-        curve.cm3_s[node] +=
-            p[2] * pow(t_k, -1.5) * exp(-p[4] / t_k) * (1 + p[3] * exp(-p[5] / t_k));
-    }
+    ITR_TRY(itr_chianti_take(&file, 3, ITR_MOST_RESONANCES + 2, &row, err));
+    ITR_TRY(itr_chianti_take(&file, row.count, row.count, &weight, err));
+    fit->count = row.count - 2;
+    memcpy(fit->energy_k, row.value + 2, sizeof(double) * fit->count);
+    memcpy(fit->weight, weight.value + 2, sizeof(double) * fit->count);
     return ITR_OK;
 }
 
 static itr_status add_dielectronic(itr_chianti_ion ion, itr_rate_curve curve, itr_error *err)
 {
-    g_auto(itr_chianti_file) file = {0};
-    int type;
-    ITR_TRY(itr_chianti_read(ion, "drparams", &file, err));
-    ITR_TRY(take_type(&file, 2, &type, err));
-    return type == 1 ? add_resonances(&file, curve, err) : add_two_terms(&file, curve, err);
+    itr_resonances fit;
+    ITR_TRY(itr_chianti_read_resonances(ion, &fit, err));
+    for (int node = 0; node < curve.nodes; node++) {
+        double t_k = curve.t_k[node], sum = 0;
+        for (int i = 0; i < fit.count; i++)
+            sum += fit.weight[i] * exp(-fit.energy_k[i] / t_k);
+        curve.cm3_s[node] += fmax(sum, 0) * pow(t_k, -1.5);
+    }
+    return ITR_OK;
 }
 
 /* A count, then rows of temperature and rate. The spline is of their logarithms. */

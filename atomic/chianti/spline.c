@@ -39,14 +39,18 @@ double itr_spline_at(const itr_spline *spline, double x)
 double itr_collision_strength(const itr_spline *spline, int type, double scale, double e)
 {
     double x = type == 1 || type == 4 ? 1 - log(scale) / log(e + scale) : e / (e + scale);
-    double y = fmax(itr_spline_at(spline, x), 0);
+    double y = itr_spline_at(spline, x);
+    y = type == 6 ? pow(10, y) : fmax(y, 0);
     switch (type) {
     case 1:
         return y * log(e + M_E);
     case 2:
+    case 6:
         return y;
     case 3:
         return y / (e + 1);
+    case 5:
+        return y / e;
     default:
         return y * log(e + scale);
     }

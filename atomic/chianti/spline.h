@@ -18,7 +18,7 @@ bool itr_spline_fit(itr_spline *spline);
 /** Beyond the ends, the outermost cubics continue. */
 double itr_spline_at(const itr_spline *spline, double x);
 
-/** Undo the scaling of Burgess & Tully 1992 (A&A 254, 436), of type 1 to 4, where e = kT / dE. */
+/** Undo the scaling of Burgess & Tully 1992 (A&A 254, 436), of type 1 to 6, where e = kT / dE. */
 double itr_collision_strength(const itr_spline *spline, int type, double scale, double e);
 
 #endif

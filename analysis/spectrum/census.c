@@ -1,0 +1,134 @@
+/* Each point of a tracer is shared between the two nearest speeds. They are the same for any gas,
+ * so that tracers' spectra add up: 30 km/s apart near rest, and 150 km/s apart at 5000 km/s. */
+#include "analysis/spectrum/census.h"
+
+#include "analysis/spectrum/points.h"
+#include "cpu.h"
+
+#include <string.h>
+
+/* The speed numbered j is FIRST_STEP j (1 + |j| / STRETCH), over that of light. */
+#define FIRST_STEP 1e-4
+#define STRETCH 28.0
+
+typedef struct {
+    const itr_plasma *gas;
+    const itr_motions *motions;
+    itr_census *census;
+    double amount;                      /* of all emitters */
+    double *points;                     /* room for one emitter's */
+    double weights[2 * ITR_SPEEDS + 1]; /* zero between emitters */
+} tally;
+
+static double speed_of(int index)
+{
+    int j = index - ITR_SPEEDS;
+    return FIRST_STEP * j * (1 + abs(j) / STRETCH);
+}
+
+static int index_below(double speed)
+{
+    double j = STRETCH / 2 * (sqrt(1 + 4 * fabs(speed) / (FIRST_STEP * STRETCH)) - 1);
+    return (int)(ITR_SPEEDS + copysign(j, speed));
+}
+
+static double amount_of(const itr_emitter *emitter)
+{
+    return itr_shared_sum(emitter->share, &(double){1}, 0);
+}
+
+ITR_FOR_EACH_CPU static void add_ions(double *measure, int count, const itr_emitter *emitter,
+                                      double weight, const itr_ions *ions)
+{
+    double *restrict rows = measure + (size_t)emitter->node * count, amount[ITR_SHARES];
+    const float *fraction = ions->fraction;
+    for (int n = 0; n < ITR_SHARES; n++)
+        amount[n] = weight * ions->per_gram * emitter->share[n];
+#pragma omp simd
+    for (int q = 0; q < count; q++) {
+        double part = fraction[q];
+        rows[q] += amount[0] * part;
+        rows[count + q] += amount[1] * part;
+        rows[2 * count + q] += amount[2] * part;
+        rows[3 * count + q] += amount[3] * part;
+    }
+}
+
+static void add_by_speed(tally *self, size_t e, const itr_ions *ions)
+{
+    const itr_emitter *emitter = &self->gas->emitters[e];
+    int count = self->census->ions.z + 1, first = 2 * ITR_SPEEDS, last = 0;
+    int points = itr_points_of(self->gas, self->motions, e, FIRST_STEP,
+                               amount_of(emitter) / self->amount, self->points);
+    for (int p = 0; p < points; p++) {
+        int i = index_below(self->points[p]);
+        double along = (self->points[p] - speed_of(i)) / (speed_of(i + 1) - speed_of(i));
+        self->weights[i] += 1 - along;
+        self->weights[i + 1] += along;
+        first = MIN(first, i);
+        last = MAX(last, i + 1);
+    }
+    for (int i = first; i <= last; i++) {
+        double **measure = &self->census->by_speed[i];
+        if (self->weights[i] > 0) {
+            *measure = *measure ? *measure : g_new0(double, (size_t)self->gas->nodes *count);
+            add_ions(*measure, count, emitter, self->weights[i] / points, ions);
+        }
+        self->weights[i] = 0;
+    }
+}
+
+static void count_emitter(void *context, size_t e, const itr_ions *ions)
+{
+    tally *self = context;
+    itr_census *census = self->census;
+    census->heat_k[0] = MIN(census->heat_k[0], ions->t_k);
+    census->heat_k[1] = MAX(census->heat_k[1], ions->t_k);
+    add_ions(census->ions.measure, census->ions.z + 1, &self->gas->emitters[e], 1, ions);
+    if (self->motions)
+        add_by_speed(self, e, ions);
+}
+
+itr_status itr_census_take(const itr_plasma *gas, int z, const itr_motions *motions, bool heat,
+                           itr_census *census, itr_error *err)
+{
+    census->ions =
+        (itr_population){gas->table, z, gas->nodes, gas->kt, g_new0(double, gas->nodes *(z + 1))};
+    census->heat_k[0] = INFINITY;
+    census->moves = motions;
+    g_autofree double *points = motions ? g_new(double, ITR_MOST_POINTS_EACH) : NULL;
+    tally self = {gas, motions, census, .points = points};
+    for (size_t e = 0; e < gas->count && motions; e++)
+        self.amount += amount_of(&gas->emitters[e]);
+    return itr_plasma_visit(gas, z, heat ? ITR_VISIT_HEAT : 0, count_emitter, &self, err);
+}
+
+void itr_census_clear(itr_census *census)
+{
+    g_free(census->ions.measure);
+    for (int i = 0; i <= 2 * ITR_SPEEDS; i++)
+        g_free(census->by_speed[i]);
+}
+
+void itr_census_recombine(itr_census *census, itr_passband band)
+{
+    const itr_population all = census->ions;
+    size_t count = all.z + 1;
+    g_autofree double *kt = g_new(double, all.nodes);
+    if (!census->moves)
+        itr_add_recombination(all, band);
+    for (int i = 0; i <= 2 * ITR_SPEEDS && census->moves; i++) {
+        g_autofree double *measure = g_steal_pointer(&census->by_speed[i]);
+        itr_population filled = {all.table, all.z, 0, kt, measure};
+        for (int node = 0; node < all.nodes && measure; node++) {
+            bool any = false;
+            for (size_t q = 1; q < count; q++)
+                any |= measure[node * count + q] != 0;
+            memmove(measure + filled.nodes * count, measure + node * count, sizeof(double) * count);
+            kt[filled.nodes] = all.kt[node];
+            filled.nodes += any;
+        }
+        if (filled.nodes)
+            itr_add_moving_recombination(filled, speed_of(i), band);
+    }
+}
