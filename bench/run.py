@@ -333,20 +333,31 @@ def continuum(bench: Bench) -> None:
 
 
 def spectrum(bench: Bench) -> None:
-    """the whole spectrum of a million tracers, against summing them one by one"""
+    """the whole spectrum of a million tracers, against summing them one by one; a band map"""
     program, path = bench.launcher.program, bench.scratch / "gas.h5"
     tracers, states = bench.scaled(1_000_000), bench.scaled(300)
-    options = ["--band", "0.3:10", "--bins", "10000", "--project", "60"]
-    print(f"\nThe spectrum of {tracers:,} tracers, with Doppler shifts")
-    print_row("", "seconds", "CPU seconds", "error")
-    for label, dimensions in ("3D", 3), ("axisymmetric", 2):
-        write_remnant(path, remnant_fields(bench.rng, tracers, dimensions, ELEMENTS))
+
+    def seconds(command: str, out: str, *options: str) -> list[str]:
         timing = bench.launcher.best(lambda: time_call(
-            program, "spectrum", path, *options, "--out", bench.scratch / "s.txt", "--force"))
+            program, command, path, *options, "--out", bench.scratch / out, "--force"))
+        return [f"{value:.2f}" for value in timing]
+
+    doppler = ["--project", "60"]
+    print(f"\nThe spectrum of {tracers:,} tracers")
+    print_row("", "seconds", "CPU seconds", "error")
+    for label, dimensions, sight in [("3D", 3, doppler[:0]), ("3D, Doppler shifts", 3, doppler),
+                                     ("axisymmetric, Doppler shifts", 2, doppler)]:
+        options = ["--band", "0.3:10", "--bins", "10000", *sight]
+        write_remnant(path, remnant_fields(bench.rng, tracers, dimensions, ELEMENTS))
+        if not sight:
+            print_row("3D, map of 0.5-7 keV", *seconds("map", "m.fits", "--quantity", "band/0.5-7"))
+        timing = seconds("spectrum", "s.txt", *options)
         error = error_of_sum(program, bench.scratch,
                              remnant_fields(bench.rng, states, dimensions, ELEMENTS),
                              bench.rng.integers(states, size=tracers), options)
-        print_row(label, *(f"{seconds:.2f}" for seconds in timing), f"{error:.1e}")
+        print_row(label, *timing, f"{error:.1e}")
+    write_remnant(path, remnant_fields(bench.rng, 1, 3, ELEMENTS))
+    print_row("one tracer", *seconds("spectrum", "s.txt"))
 
 
 def dashboard(bench: Bench) -> None:

@@ -42,7 +42,7 @@ def test_burning_is_solved_both_ways():
                                          ("reading", 5), ("scale", 11), ("stages", 7),
                                          ("plugin", 3),
                                          ("store", 4), ("remnant", 5), ("insitu", 2),
-                                         ("continuum", 3), ("spectrum", 2),
+                                         ("continuum", 3), ("spectrum", 5),
                                          ("commands", 20),
                                          ("dashboard", 6), ("projections", 3)])
 def test_each_part_reports(part, count):
