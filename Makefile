@@ -35,6 +35,7 @@ QUADRATURE := $(BUILD)/bench/quadrature
 PLUGIN := $(BUILD)/lib/libiontrace-plugin.a
 PKG_CONFIG_FILES := $(addprefix $(BUILD)/lib/pkgconfig/,iontrace.pc iontrace-plugin.pc)
 SOLVER_BENCH := $(BUILD)/bin/solver-bench
+SOLVER_SCREEN := $(BUILD)/bin/solver-screen
 REMNANT := $(BUILD)/bin/remnant
 TYPE_IA := $(BUILD)/bin/type-ia
 HOSTS := $(REMNANT) $(TYPE_IA) $(BUILD)/tests/host $(BUILD)/tests/fortran_host
@@ -149,6 +150,12 @@ $(SOLVER_BENCH): $(BUILD)/obj/bench/solver.o $(BUILD)/obj/core/elements.o \
 	$(call step,link    $@) $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) $^ \
 	    $(if $(SUNDIALS_MAJOR),$(SUNDIALS_LIBS)) -ldl -lm -o $@
 
+$(SOLVER_SCREEN): $(BUILD)/obj/bench/screen.o $(BUILD)/obj/bench/hard_histories.o $(LIBRARY)
+	$(call step,link    $@) $(LINK) -o $@
+
+screen: $(SOLVER_SCREEN)
+	$(SOLVER_SCREEN) $(SCREEN_FLAGS)
+
 bench-gpu: $(SOLVER_BENCH)
 	$(SOLVER_BENCH) $(BENCH_FLAGS)
 
@@ -162,7 +169,7 @@ TEST_MARKS = not lengthy
 test-all: TEST_MARKS =
 test-all: test
 test: $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(FAULTS) $(QUADRATURE) \
-    $(SOLVER_BENCH) $(SIMULATED_DRIVER) $(UNIT_TESTS) install-for-tests
+    $(SOLVER_BENCH) $(SOLVER_SCREEN) $(SIMULATED_DRIVER) $(UNIT_TESTS) install-for-tests
 	@for test in $(UNIT_TESTS); do $$test || exit; done
 	$(foreach name,CC CXX CFLAGS MPI_CFLAGS MPI_LIBS MPIFC MPIEXEC PKG_CONFIG,$(name)='$($(name))') \
 	    IONTRACE=$(PROGRAM) $(PYTHON) -m pytest -q -n $(TEST_WORKERS) --dist loadgroup \
@@ -215,7 +222,7 @@ clean:
 
 include scripts/lint.mk
 
-.PHONY: all test-all demo demo-flash bench bench-gpu test test-gpu soak sanitize fuzz settings-page info clean FORCE
+.PHONY: all test-all demo demo-flash bench bench-gpu screen test test-gpu soak sanitize fuzz settings-page info clean FORCE
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)
 
 endif

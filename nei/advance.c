@@ -38,7 +38,6 @@ typedef struct {
     itr_tracer_head *head[WIDTH];
     float electrons_per_density[WIDTH];
     itr_gas own_gas[WIDTH];
-    float log_rest[WIDTH];
     itr_tile tile;
 } tile_work;
 
@@ -155,13 +154,6 @@ static itr_status hand_over(tile_work *p, itr_error *err)
 {
     const itr_solver *solver = p->solver;
     itr_tile *tile = &p->tile;
-    for (int i = 0; solver->problem.coulomb && i < tile->tracers; i++)
-        for (int r = 0; r < tile->rows; r++) { /* for nei/fast/heating.h */
-            float lag = tile->lag[r][i], heat = p->log_rest[i] - tile->log_rest[r][i];
-            float entropy = itr_logf(tile->temperature[r][i]) - 2.f / 3 * tile->log_density[r][i];
-            tile->heating[i][r] = (itr_heating){entropy, larger(heat, 0), lag, lag, lag};
-            p->log_rest[i] = tile->log_rest[r][i];
-        }
     ITR_TRY(HAS_GPU(solver) ? itr_gpu_advance(solver->gpu, p->thread, tile, err)
                             : solver->backend->advance(solver->method, p->thread, tile, err));
     empty(tile);
@@ -330,7 +322,6 @@ static itr_status advance_tile(tile_work *p, char *states, itr_error *err)
         tile->gas[i] = itr_tracer_gas(solver, head, &p->own_gas[i]);
         p->electrons_per_density[i] = itr_electrons_per_density(solver, tile->gas[i]);
         FOR_KEPT(LOAD);
-        p->log_rest[i] = head->watch.log_rest;
     }
     empty(tile);
     for (int s = 0; s < p->block->snapshots; s++) {
@@ -357,5 +348,5 @@ itr_status itr_solver_advance(itr_solver *solver, int thread, const itr_block *b
         p.tile.tag = block->tag + p.first;
         ITR_TRY(advance_tile(&p, (char *)states + p.first * solver->state_bytes, err));
     }
-    return ITR_OK;
+    return solver->backend->flush ? solver->backend->flush(solver->method, thread, err) : ITR_OK;
 }

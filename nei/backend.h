@@ -4,7 +4,6 @@
 #ifndef ITR_NEI_BACKEND_H
 #define ITR_NEI_BACKEND_H
 
-#include "nei/fast/heating.h"
 #include "nei/gas.h"
 
 #include <iontrace/solver.h>
@@ -43,7 +42,6 @@ typedef struct {
     void *state[ITR_TILE_TRACERS];
     const itr_gas *gas[ITR_TILE_TRACERS];
     const int64_t *tag;
-    itr_heating heating[ITR_TILE_TRACERS][ITR_TILE_ROWS];
 } itr_tile;
 
 static inline itr_interval itr_tile_interval(const itr_tile *tile, int row, int i)
@@ -124,6 +122,13 @@ typedef struct {
      *  room that `out` points to. The fractions need not be normalized. */
     itr_status (*read)(void *self, const void *state, const itr_gas *gas, itr_solved *out,
                        itr_error *err);
+
+    /** Optional, for a method that gathers tracers. Until `flush`, it may hold on to the states of
+     *  the thread's tiles. `finish` changes a state so that `read` has no steps left to take, and
+     * may put that off until it is called with `last`. */
+    itr_status (*flush)(void *self, int thread, itr_error *err);
+    itr_status (*finish)(void *self, int thread, void *state, const itr_gas *gas, bool last,
+                         itr_error *err);
 } itr_backend;
 
 extern const itr_backend itr_fast_backend, itr_cvode_backend;

@@ -48,6 +48,18 @@ static double ions_beside_column(const itr_tracer_head *head, const itr_gas *gas
                 fmin(temperature, (double)head->temperature));
 }
 
+itr_status itr_solver_finish(itr_solver *solver, int thread, void *copies, size_t count,
+                             itr_error *err)
+{
+    for (size_t i = 0; solver->backend->finish && i < count; i++) {
+        const itr_tracer_head *head = (itr_tracer_head *)((char *)copies + i * solver->state_bytes);
+        itr_gas own;
+        ITR_TRY(solver->backend->finish(solver->method, thread, itr_method_state(solver, head),
+                                        itr_tracer_gas(solver, head, &own), i + 1 == count, err));
+    }
+    return ITR_OK;
+}
+
 itr_status itr_solver_read(itr_solver *solver, const void *bytes, itr_ionization *out,
                            itr_error *err)
 {

@@ -1,5 +1,4 @@
 /* A solver's life: setting it up, and its states' way to and from a GPU. */
-#include "nei/fast/convert.h"
 #include "nei/reference/reference.h"
 #include "nei/solver_private.h"
 
@@ -157,24 +156,19 @@ itr_status itr_solver_expect(itr_solver *solver, const char *backend, size_t *by
         *bytes = solver->first_release.bytes;
         return ITR_OK;
     }
-    int lanes = itr_lanes_of(backend), own_lanes = itr_lanes_of(solver->name);
-    if (!lanes || !own_lanes)
+    if (!itr_is_fast_kernel(backend) || !itr_is_fast_kernel(solver->name))
         return itr_fail(err, "states of %s cannot be converted for %s", backend, solver->name);
-    itr_conversion_plan(&solver->problem, lanes, own_lanes, &solver->expected);
-    *bytes = (solver->method_offset + solver->expected.from_bytes + 7) / 8 * 8;
+    *bytes = solver->state_bytes; /* all kernels have the same states */
     return ITR_OK;
 }
 
 void itr_solver_convert(const itr_solver *solver, const void *from, void *to)
 {
-    size_t offset = solver->method_offset;
-    memset(to, 0, solver->state_bytes);
-    if (solver->first_release.bytes) {
-        itr_first_release_convert(solver, &solver->first_release, from, to);
-        return;
-    }
-    memcpy(to, from, offset);
-    itr_convert(&solver->expected, (const char *)from + offset, (char *)to + offset);
+    if (solver->first_release.bytes)
+        itr_first_release_convert(solver, &solver->first_release, from,
+                                  memset(to, 0, solver->state_bytes));
+    else
+        memcpy(to, from, solver->state_bytes);
 }
 
 itr_status itr_solver_open_block(itr_solver *solver, void *states, size_t tracers, int snapshots,

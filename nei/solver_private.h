@@ -4,7 +4,6 @@
 #define ITR_NEI_SOLVER_PRIVATE_H
 
 #include "nei/backend.h"
-#include "nei/fast/convert.h"
 #include "nei/first_release.h"
 #include "nei/gpu/gpu.h"
 #include "nei/ion_temperatures.h"
@@ -23,7 +22,6 @@ struct itr_solver {
     const char *name;
     size_t method_offset, state_bytes;
     itr_gpu *gpu;
-    itr_conversion expected;
     itr_first_release first_release;
 };
 

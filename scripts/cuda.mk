@@ -19,7 +19,8 @@ else
 CUDA_CFLAGS ?= $(call as_system,$(filter -I%,$(shell \
     $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. INCLUDES=//p' | tr -d '"')))
 REPORTED += CUDA_CFLAGS
-FLAGS_nei/gpu/device.c := $(CUDA_CFLAGS) -DITR_KERNELS_PATH='"$(KERNELS)"'
+FLAGS_nei/gpu/device.c := $(CUDA_CFLAGS) -DITR_KERNELS_PATH='"$(KERNELS)"' \
+    -DITR_ARCHITECTURES='"$(CUDA_ARCHITECTURES)"'
 $(BUILD)/obj/nei/gpu/device.o $(BUILD)/lint/nei/gpu/device.o: $(KERNELS)
 
 # The CPU's kernels flush denormals too. nvcc drops what is not used without a warning.

@@ -1,6 +1,4 @@
-/* The scheduler with simulated devices, and states between numbers of lanes. */
-#include "nei/fast/convert.h"
-#include "nei/fast/fast.h"
+/* The scheduler with simulated devices, and which drivers will do. */
 #include "nei/gpu/share.h"
 
 #include <glib.h>
@@ -70,40 +68,12 @@ static void shares_follow_speeds_and_sizes(void **state G_GNUC_UNUSED)
         }
 }
 
-static int32_t net_crossed(const itr_layout *layout, const itr_tracer *tracer, int z, int q)
+static void only_ptx_needs_a_driver_as_new_as_the_toolkit(void **state G_GNUC_UNUSED)
 {
-    int at = layout->stored[z][q];
-    return itr_slot_is_reversed(at) ? -tracer->crossed[at] : tracer->crossed[at];
-}
-
-static void states_convert_exactly(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    for (int trial = 0; trial < 90; trial++) {
-        itr_element_set elements = trial < 9 ? ITR_ALL_ELEMENTS : g_rand_int(random) | 2;
-        elements &= ITR_ALL_ELEMENTS;
-        int lanes[] = {4 << trial % 3, 4 << trial / 3 % 3};
-        itr_layout from, to;
-        itr_layout_pack(elements, lanes[0], &from);
-        itr_layout_pack(elements, lanes[1], &to);
-        const itr_problem problem = {.elements = elements, .coulomb = trial % 2};
-        itr_conversion there, back;
-        itr_conversion_plan(&problem, lanes[0], lanes[1], &there);
-        itr_conversion_plan(&problem, lanes[1], lanes[0], &back);
-        g_autofree itr_tracer *first = g_malloc0(there.from_bytes);
-        g_autofree itr_tracer *second = g_malloc(there.to_bytes), *third = g_malloc(back.to_bytes);
-        memset((char *)first + itr_heated_offset_in(&from), trial, there.heated_bytes);
-        first->age = g_rand_double(random);
-        ITR_FOR_ELEMENTS (z, elements)
-            for (int q = 0; q < z; q++)
-                first->crossed[from.stored[z][q]] = g_rand_int_range(random, 0, ITR_WHOLE);
-        itr_convert(&there, first, second);
-        itr_convert(&back, second, third);
-        ITR_FOR_ELEMENTS (z, elements)
-            for (int q = 0; q < z; q++)
-                assert_int_equal(net_crossed(&from, first, z, q), net_crossed(&to, second, z, q));
-        assert_memory_equal(first, third, there.from_bytes);
-    }
+    const int cases[][2] = {{75, 0}, {80, 12000}, {89, 12000}, {90, 12000}, {100, 12080}};
+    for (size_t c = 0; c < G_N_ELEMENTS(cases); c++)
+        assert_int_equal(itr_oldest_driver(12080, "80 90", cases[c][0]), cases[c][1]);
+    assert_int_equal(itr_oldest_driver(12080, "86", 80), 0);
 }
 
 int main(void)
@@ -112,7 +82,7 @@ int main(void)
         cmocka_unit_test(ranks_take_devices_by_speed),
         cmocka_unit_test(a_device_is_filled_and_never_overfilled),
         cmocka_unit_test(shares_follow_speeds_and_sizes),
-        cmocka_unit_test(states_convert_exactly),
+        cmocka_unit_test(only_ptx_needs_a_driver_as_new_as_the_toolkit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

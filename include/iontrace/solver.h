@@ -157,6 +157,11 @@ typedef struct {
 
 itr_solver_work itr_solver_work_done(const itr_solver *solver);
 
+/** Optional. Take the last steps for copies of several states at once, which makes reading the
+ *  copies quicker than reading the states, with the same bits. The copies may only be read. */
+itr_status itr_solver_finish(itr_solver *solver, int thread, void *copies, size_t count,
+                             itr_error *err);
+
 /** Describe a tracer that has had a sample, and leave its state as it is. */
 itr_status itr_solver_read(itr_solver *solver, const void *bytes, itr_ionization *out,
                            itr_error *err);

@@ -1,165 +1,317 @@
-/** Choosing steps, and accepting or rejecting them. */
+/** Choosing steps, and accepting or rejecting them. Errors are in tolerances. */
 #ifndef ITR_NEI_FAST_CONTROL_H
 #define ITR_NEI_FAST_CONTROL_H
 
-#include "nei/fast/temperature.h"
+#include "nei/fast/pass.h"
 
-/** A problem's flags, which are constants in each copy of the main loop. */
-typedef struct {
-    bool self_consistent, coulomb;
-} physics;
+/* The estimate sees the rates only at the stages, so it is trusted only within these limits. The
+ * first two are in e-folds of the steepest rate. A rise is less of a danger than a fall, since the
+ * last stage is at the step's end. */
+static const float MAX_FALL = 7, MAX_MISFIT = 0.3f;
+static const float MAX_RISE = 2; /* in x */
 
-/* Limits in e-folds of the steepest rate, beyond which the stages could miss something unseen. */
-static const float MAX_SWING = 7;
-static const float MAX_MISFIT = 0.3f;
+enum { MAX_PASSES = 5 };
 
-/* A window is tried if its errors, foreseen from the last step's, are below these. */
-static const float TARGET = 0.55f;
-static const float MISFIT_TARGET = 0.5f;
-static const float SHAPE_BEND = 7;
-static const float NEARNESS = 0.7f;
+/* These only make steps cheap to find, and have no part in whether one is accepted. */
+#ifndef TARGET
+#define TARGET 0.65f      /* for the error that is foreseen */
+#define SAFETY 0.92f      /* on the exposure that would just meet the tolerance */
+#define MAX_GROWTH 5      /* of the exposure from step to step */
+#define FINAL_SHARE 0.65f /* of what is left, so that the last step before an output is short */
+#endif
 
-/* The error of the electrons' energy is known beforehand, and cut from limit to target. */
-static const float ENERGY_LIMIT = 0.9f;
-static const float ENERGY_TARGET = 0.5f;
-
-/* Factors on the exposure. */
-static const float SAFETY = 0.95f;
-static const float HEATED_SAFETY = 0.85f; /* where windows cost more to fit */
-static const float RETREAT = 0.8f;
-static const float SHRINK = 0.92f;
-static const float STRETCH = 1.08f; /* to reach a knot */
-static const float MAX_GROWTH = 5;
-static const float FINAL_SHARE = 0.65f;
-
-/** Errors grow as the fourth power of this, which is 1 for a flat window as long as the last. */
-INLINE float size_of(const window *w, float last_exposure)
+INLINE lanes fourth_root(lanes v)
 {
-    return w->exposure / last_exposure + w->swing + SHAPE_BEND * w->bend;
+    return square_root(square_root(v));
+}
+
+/** Choose the exposure to try first, in the lanes that have none yet. */
+INLINE void propose(stepper *s, int_lanes active)
+{
+    lane_states *now = &s->now;
+    int_lanes fresh = active & (now->wanted < 0), inside;
+    lanes wanted = at_most(now->advice[ITR_NEXT_EXPOSURE], 1e35f), left = all(0);
+    for (int k = 0; s->finishing && lanes_where(inside = fresh & (k < now->view.count)); k++)
+        left += unless_zero(inside, now->view.exposure[k]);
+    wanted = where(wanted < 2 * left, lesser(wanted, FINAL_SHARE * left), wanted);
+    now->wanted = where(fresh, wanted, now->wanted);
+
+    charges *e = &now->electrons;
+    e->first_degree = now->degree;
+    e->first_coupling = now->coupling;
+    apply_floor(now, &e->first_degree, &e->first_coupling);
+}
+
+/** The rates end at the table's edges, so a course that crosses one has a corner. */
+INLINE void keep_within_table(const itr_table *table, course *c)
+{
+    lanes lowest = c->first, highest = c->first;
+    FOR_STAGES (i) {
+        lowest = lesser(lowest, c->stage[i]);
+        highest = greater(highest, c->stage[i]);
+        c->stage[i] = clamped(c->stage[i], table->first_x, table->last_x);
+    }
+    lanes beyond = at_least(highest - table->last_x, 0) + at_least(table->first_x - lowest, 0);
+    c->bias += clamped(lesser(beyond, highest - lowest - beyond), 0, 1) / 10;
+    c->first = clamped(c->first, table->first_x, table->last_x);
+    c->later = clamped(c->later, table->first_x, table->last_x);
+}
+
+/** Find the window, and the course of the electrons' temperature in it. */
+INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
+{
+    const itr_fast *fast = s->fast;
+    lane_states *now = &s->now;
+    window *w = &a->window;
+    course *c = &a->course;
+    cut_window(&now->view, active, now->wanted, w);
+    if (fast->problem->coulomb)
+        fit_parabolas(&now->view, w, TRACKS);
+    else
+        fit_parabolas(&now->view, w, 1);
+    look_beyond(&fast->table, &now->view, active, w);
+    follow_track(&now->view, w, c);
+    guess_electrons(now->advice, w->exposure, now->least_degree, now->pass == 0, &now->electrons);
+    a->heating = NULL;
+    a->thermal.heated = active & 0;
+    if (fast->problem->coulomb) {
+        a->thermal.heated = active & ((now->view.knot[0][ITR_LOG_REST] < 0) | (w->rise[HEAT] > 0));
+        if (lanes_where(a->thermal.heated)) {
+            heat_electrons(fast, &now->view, w, &now->electrons, now->phi, &a->thermal, c);
+            a->heating = &a->thermal;
+        }
+        keep_within_table(&fast->table, c);
+    }
+    a->reach = itr_table_reach(&fast->table, c->stage[MIDDLE]);
+
+    /* A bend b in the steepest rate's logarithm is as hard to follow as a swing of sqrt(12 b). */
+    a->swing = 2 * magnitude(c->slope) + square_root(12 * magnitude(c->bend) * a->reach);
+    a->later = fast->margins.fading * w->later;
+    a->borrowed = fast->margins.credit * (1 - now->advice[ITR_DEBT]) * w->later;
+}
+
+/** The error that lasts in the electrons' heat, which the steepest rate would feel. */
+INLINE lanes energy_error(const stepper *s, const attempt *a)
+{
+    const thermal *t = a->heating;
+    if (!t)
+        return all(0);
+    lanes rate = at_least(t->at[LAST].stiffness, 0) / a->window.exposure;
+    lanes allowed = allowance(at_least(t->at[MIDDLE].stiffness, 0), rate * a->later,
+                              rate * a->borrowed, s->now.least_allowance);
+    lanes reach = LN_10 * itr_table_reach(&s->fast->table, a->course.later);
+    lanes error = s->fast->margins.energy / s->fast->tolerance * t->error / (reach * allowed);
+    return unless_zero(t->heated, where(t->solved & (error >= 0), error, all(100)));
+}
+
+/** Over 1 for a step that is beyond the limits. */
+INLINE lanes excess_of_limits(const attempt *a)
+{
+    const course *c = &a->course;
+    lanes fall = greater(3 * magnitude(c->bend) - 2 * c->slope,
+                         (c->first - c->stage[0] - c->misfit) * (1 / STAGE_TIME[0]));
+    lanes swing = greater(fall / (MAX_FALL * a->reach), c->slope * (2 / MAX_RISE));
+    lanes square = swing * magnitude(swing);
+    return greater(square * magnitude(square), c->misfit / (MAX_MISFIT * a->reach));
+}
+
+/** What the parabolas' misfit does to the ions, given the costs of estimate.h. */
+INLINE lanes misfit_error(const itr_fast *fast, const attempt *a, lanes ripple_cost,
+                          lanes bias_cost)
+{
+    const course *c = &a->course;
+    lanes curvature = c->misfit * c->misfit * (1 / a->reach + LN_10);
+    lanes steepest = a->swing / a->reach;
+    return (1 + 3 * fast->margins.unseen * steepest * steepest) *
+           (fast->margins.ripple * ripple_cost * c->misfit +
+            bias_cost * (fast->margins.bias * curvature + c->bias));
+}
+
+/** Truncation errors grow about as the fourth power of this. */
+INLINE lanes size_of(const attempt *a, lanes last_exposure)
+{
+    return a->window.exposure / last_exposure + a->swing / a->reach;
 }
 
 /** Errors grow as this shrinks. */
-INLINE float horizon_of(const window *w)
+INLINE lanes horizon_of(const attempt *a)
 {
-    return w->later.damping + 0.3f * w->exposure;
+    return a->window.later + a->window.exposure / 3;
 }
 
-/** Choose a first window. False if no more than `kept` lines are left. */
-INLINE bool propose_window(stepper *s, int kept, physics p)
+/** The error, if the ions behave as in the last sweep. */
+INLINE lanes foresee(const stepper *s, const attempt *a)
 {
-    history *past = &s->past;
-    const itr_pending *pending = past->pending;
-    for (;; past->first++) {
-        pass_shock(s);
-        if (pending->lines - past->first <= kept)
-            return false;
-        if (pending->exposure[past->first] >
-            s->fast->table.negligible_age * (p.coulomb ? SUDDEN_AGES : 1))
-            break;
-        if (p.coulomb)
-            heat_suddenly(s);
+    const lanes *advice = s->now.advice;
+    lanes size = size_of(a, advice[ITR_LAST_EXPOSURE]), square = at_most(size * size, 1e8f);
+    lanes nearness = clamped(advice[ITR_LAST_HORIZON] / horizon_of(a), 0.5f, 4);
+    nearness = 0.3f + 0.7f * nearness;
+    lanes ripple_cost =
+        where(a->window.left > 0, nearness * advice[ITR_RIPPLE_COST], advice[ITR_FINAL_COST]);
+    return nearness * advice[ITR_SIZE_COST] * square * square +
+           misfit_error(s->fast, a, ripple_cost * square, nearness * advice[ITR_BIAS_COST]);
+}
+
+INLINE void remember_sweep(stepper *s, const attempt *a, int_lanes swept, lanes truncation)
+{
+    lanes size = size_of(a, a->window.exposure), per_square = 1 / (size * size);
+    lanes *advice = s->now.advice;
+#define ADVISE(index, value) advice[index] = where(swept, value, advice[index])
+    ADVISE(ITR_LAST_EXPOSURE, a->window.exposure);
+    ADVISE(ITR_LAST_HORIZON, horizon_of(a));
+    ADVISE(ITR_SIZE_COST, at_most(truncation, 1e3f) * per_square * per_square);
+    ADVISE(ITR_RIPPLE_COST, at_most(a->cost[RIPPLE_COST], 1e9f) * per_square);
+    ADVISE(ITR_FINAL_COST,
+           at_most(greater(a->cost[RIPPLE_COST], a->cost[FINAL_COST]), 1e9f) * per_square);
+    ADVISE(ITR_BIAS_COST, at_most(a->cost[BIAS_COST], 1e9f));
+}
+
+/** The error from electrons that were assumed wrongly. */
+INLINE lanes mismatch_error(const stepper *s, const attempt *a)
+{
+    const findings *found = &a->found;
+    lanes degree = all(0), x = all(0);
+    FOR_STAGES (i) {
+        degree += STAGE_WEIGHT[i] * magnitude(found->degree_error[i]);
+        x += STAGE_WEIGHT[i] * magnitude(found->x_error[i]);
     }
+    lanes error = a->cost[AGE_COST] * degree + a->cost[BIAS_COST] * x +
+                  a->cost[RIPPLE_COST] * magnitude(found->x_error[LAST]);
 
-    /* The last step before an output has nothing to damp it, so it is a short one. */
-    float exposure = s->advice.exposure;
-    float left = pending->exposure[past->first] + past->from[past->first + 1].exposure;
-    if (past->end == pending->lines && exposure < 2 * left)
-        exposure = smaller(exposure, FINAL_SHARE * left);
-    exposure = smaller(exposure, 2 * left);
-    reach_out(past, STRETCH * exposure, s->tracer->lines_to_shock, &s->reach);
-    cut_window(past, &s->reach, exposure, STRETCH, &s->window);
-    return true;
+    /* The electrons' heat is corrected only to first order. */
+    return s->fast->margins.mismatch * (error + degree * degree / (10 * s->fast->tolerance));
 }
 
-INLINE float excess_of_limits(const window *w)
+/** The degree has a corner at its floor. */
+INLINE lanes floor_error(const stepper *s, const attempt *a)
 {
-    float swing = w->swing * (1 / MAX_SWING), square = swing * swing;
-    return larger(w->misfit * (1 / MAX_MISFIT), square * square * swing);
+    const lane_states *now = &s->now;
+    lanes last = a->found.degree[LAST];
+    int_lanes corner = (now->degree < now->least_degree) != (last <= now->least_degree);
+    return unless_zero(corner,
+                       a->cost[AGE_COST] * relative_change(now->electrons.first_degree, last));
 }
 
-/** Fit the window. Returns by how much it is too rough to try, if that is over 1. */
-INLINE float judge_window(stepper *s, physics p)
+/** Try again with a window that makes an error of 1 where this one made `excess`. */
+INLINE void shorten(stepper *s, const attempt *a, int_lanes which, lanes excess)
 {
-    const itr_advice *last = &s->advice;
-    window *w = &s->window;
-    fit_parabola(&s->fast->table, &s->past, &s->reach, w);
-    if (p.coulomb) {
-        bool can_shrink = w->exposure > s->fast->table.negligible_age;
-        if (can_shrink && excess_of_limits(w) > 1)
-            return excess_of_limits(w);
-        fit_temperatures(s, p.self_consistent);
-        if (!can_shrink || s->thermal.error > ENERGY_LIMIT)
-            return can_shrink * s->thermal.error * (1 / ENERGY_TARGET);
-    }
-    float size = size_of(w, last->last_exposure) / last->size;
-    float nearness = 1 + NEARNESS * (smaller(last->horizon / horizon_of(w), 4) - 1);
-    float foreseen = nearness * size * size *
-                     larger(last->truncation * size * size * (1 / TARGET),
-                            w->ripple * last->misfit_cost * (1 / MISFIT_TARGET));
-    return larger(foreseen, excess_of_limits(w));
+    lane_states *now = &s->now;
+    const window *w = &a->window;
+    lanes wanted = w->exposure * clamped(SAFETY / fourth_root(excess), 0.1f, 0.85f);
+    wanted = at_least(wanted, s->fast->table.negligible_age);
+
+    /* A corner may be to blame, so the first segment is tried whole before it is cut. */
+    lanes first = now->view.exposure[0];
+    int_lanes retreat = which & w->has_corners & (wanted < SNAP * first);
+    now->view.usable = (now->view.usable & ~retreat) - retreat;
+    now->wanted = where(which, where(retreat, first, wanted), now->wanted);
+    now->pass &= ~which;
 }
 
-INLINE void shorten_window(stepper *s, float excess)
+INLINE void accept(stepper *s, attempt *a, int_lanes accepted, lanes error)
 {
-    float fourth_root = sqrtf(sqrtf(smaller(excess, 1e8f)));
-    float exposure = 2 * SHRINK * s->window.exposure / (fourth_root + sqrtf(fourth_root));
+    const itr_fast *fast = s->fast;
+    const window *w = &a->window;
+    lanes *advice = s->now.advice, h = w->exposure;
+    lanes next = lesser(SAFETY * h / fourth_root(at_least(error, 1e-20f)),
+                        greater(MAX_GROWTH * h, advice[ITR_NEXT_EXPOSURE]));
+    advice[ITR_NEXT_EXPOSURE] = where(accepted, next, advice[ITR_NEXT_EXPOSURE]);
 
-    /* A corner may be to blame, so the first line is tried whole before it is cut. */
-    float first = s->past.pending->exposure[s->past.first];
-    bool retreat = (s->window.whole + (s->window.part > 0) > 1) & (exposure < CUT_RATIO * first);
-    s->reach.lines = retreat ? 1 : s->reach.lines;
-    cut_window(&s->past, &s->reach, retreat ? first : smaller(exposure, s->window.exposure), 1,
-               &s->window);
-}
+    /* What a step borrows is owed until the exposure that it borrowed from has passed. */
+    lanes debt = advice[ITR_DEBT] * w->left / (w->left + h);
+    debt += fast->margins.credit * (1 - debt) * at_most(error, 1) * a->borrowed / (a->borrowed + h);
+    advice[ITR_DEBT] = where(accepted, debt, advice[ITR_DEBT]);
 
-INLINE void prepare_pass(stepper *s, physics p)
-{
-    if (p.coulomb && s->pass > 0)
-        improve_temperatures(s);
-    if (p.self_consistent && s->pass++ == 0 && !p.coulomb) /* or the window's fit has guessed */
-        guess_degrees(s);
+    lanes age = all(0);
     FOR_STAGES (i)
-        s->rates[i] = rates_at(&s->fast->table, i, s->window.stage_x[i],
-                               s->window.exposure * (p.self_consistent ? s->assumed_degree[i] : 1));
+        age += STAGE_WEIGHT[i] * a->found.degree[i];
+    age = fast->problem->self_consistent ? age * h : h;
+
+    /* A step too short for the table's units was solved as a longer one. */
+    lanes scale = at_most(age * (fast->table.rate_unit / ITR_LEAST_TABLE_AGE), 1);
+    int_lanes steps = {};
+    lane_set set = lanes_where(accepted);
+    FOR_OWN_LANES (i, set) {
+        itr_history *history = s->history[OWN_INDEX(i)];
+        itr_tracer *tracer = history->tracer;
+        FOR_EACH (k, ITR_ADVICE)
+            tracer->advice[k] = OWN(advice[k], i);
+        OWN(steps, i) = (int32_t)++tracer->steps;
+        tracer->age += OWN(age, i);
+        itr_history_consume(fast, history, OWN(w->whole, i), OWN(w->cut, i));
+        if (!fast->problem->coulomb)
+            continue;
+        const thermal *t = &a->thermal;
+        bool heated = OWN(t->heated, i);
+        float x = tracer->at[ITR_X];
+        if (heated) {
+            double phi = tracer->electron_share * OWN(t->kept, i) + OWN(t->added, i) +
+                         OWN(a->found.w_error[LAST], i);
+            tracer->electron_share = phi < 0 ? 0 : (phi < 1 ? phi : 1);
+            x += OWN(t->last_log_ratio, i);
+        }
+        itr_note_heat(fast, history, OWN(h, i), heated, x);
+    }
+    FOR_LANES (lane, set)
+        move_ions(s, lane, scale[lane], steps[lane]);
 }
 
-/** Solve the step, then accept it, reject it or ask for another pass, and advise the next. */
-INLINE void make_pass(stepper *s, link_row *links, physics p)
+/** Returns the lanes that have made too many attempts at one segment. */
+INLINE lane_set count_attempts(stepper *s)
 {
-    bool self_consistent = p.self_consistent;
-    const window *w = &s->window;
-    itr_advice *advice = &s->advice;
-    sweep_down(s->fast, s->crossed, s->rates, links);
-    electron_outlook outlook =
-        self_consistent ? outlook_of(s) : (electron_outlook){.later_degree = 1};
-    estimate e = sweep_up(s->fast, w, outlook, s->rates[1].age, links, self_consistent);
-    float mean_degree = 1;
-    if (self_consistent &&
-        !settle_degrees(s, &e, p.coulomb ? temperature_mismatch(s, links, &e) : 0, &mean_degree))
-        return;
-    s->pass = 0;
+    int_lanes stuck = {};
+    FOR_OWN_LANES (i, s->busy)
+        OWN(stuck, i) = -(++s->history[OWN_INDEX(i)]->tracer->attempts > s->fast->most_attempts);
+    return lanes_where(stuck);
+}
 
-    float truncation = e.truncation, misfit = e.misfit_cost * w->ripple;
-    float error = larger(truncation, misfit);
-    if (p.coulomb)
-        error = larger(error, s->thermal.error);
-    float exposure =
-        (p.coulomb ? HEATED_SAFETY : SAFETY) * w->exposure / sqrtf(sqrtf(larger(error, 1e-20f)));
-    advice->last_exposure = w->exposure;
-    advice->size = size_of(w, w->exposure);
-    advice->horizon = horizon_of(w);
-    advice->truncation = smaller(truncation, 1e3f);
-    advice->misfit_cost = e.misfit_cost;
-    if (error > 1 && w->exposure > s->fast->table.negligible_age) {
-        advice->exposure = larger(RETREAT * exposure, 0.1f * w->exposure);
-        return;
+/** Make one attempt in every busy lane. Returns those whose step is over. */
+static __attribute__((noinline)) lane_set try_steps(stepper *s)
+{
+    const itr_fast *fast = s->fast;
+    lane_states *now = &s->now;
+    lane_set stuck = count_attempts(s);
+    int_lanes active = members(s->busy & ~stuck);
+    attempt a;
+    propose(s, active);
+    lay_out_step(s, active, &a);
+
+    lanes energy = energy_error(s, &a), known = greater(energy, excess_of_limits(&a));
+    lanes foreseen = unless_zero(now->pass == 0, greater(foresee(s, &a), energy) * (1 / TARGET));
+    lanes excess = greater(foreseen, known);
+    int_lanes ready = active & (excess <= 1);
+    make_pass(s, lanes_where(ready), &a);
+
+    lanes truncation = fast->margins.truncation * a.cost[TRUNCATION];
+    lanes error = truncation + misfit_error(fast, &a, a.cost[RIPPLE_COST], a.cost[BIAS_COST]);
+    int_lanes repeated = {}, unsettled = {};
+    if (fast->problem->self_consistent) {
+        error += floor_error(s, &a);
+        unsettled = ready & ~(mismatch_error(s, &a) <= 1);
+        repeated = unsettled & (now->pass < MAX_PASSES - 1) & (error <= 1.5f);
+        lanes *power = &now->advice[ITR_COUPLING_POWER];
+        *power = where(ready, coupling_power(&now->electrons, &a.found, *power), *power);
+        error = where(unsettled, at_least(error, 4), error);
     }
-    if (p.coulomb)
-        consume_heating(s->thermal.state, &s->past, w);
-    accept(s, links, mean_degree, self_consistent);
-    if (p.coulomb)
-        accept_temperature(s, self_consistent);
-    advice->exposure = smaller(exposure, larger(MAX_GROWTH * w->exposure, advice->exposure));
+    error = greater(energy, error);
+    int_lanes accepted = ready & (error <= 1);
+    remember_sweep(s, &a, ready & ~repeated, truncation);
+    if (fast->problem->self_consistent) {
+        advise_growth(&now->electrons, &a.found, a.window.exposure, accepted, now->advice);
+        if (lanes_where(repeated))
+            improve_electrons(a.heating, &a.found, now->advice[ITR_COUPLING_POWER],
+                              now->least_degree, repeated, &now->electrons);
+        now->pass -= repeated;
+    }
+    shorten(s, &a, active & ~accepted & ~repeated, where(ready, error * 1.3f, excess));
+    accept(s, &a, accepted, error);
+
+    s->effort.rounds++;
+    s->effort.attempts += __builtin_popcount(s->busy);
+    s->effort.sweeps += __builtin_popcount(lanes_where(ready));
+    s->effort.repeats += __builtin_popcount(lanes_where(repeated));
+    s->effort.steps += __builtin_popcount(lanes_where(accepted));
+    return lanes_where(accepted) | stuck;
 }
 
 #endif

@@ -1,114 +1,117 @@
-/** Self-consistent electrons. A step assumes a degree of ionization at each stage, and is solved
- *  again until the degrees that it finds are close enough to those. */
+/** Self-consistent electrons. A pass assumes a degree of ionization at each stage, and is repeated
+ *  until the degrees that it finds are close enough to those. */
 #ifndef ITR_NEI_FAST_ELECTRONS_H
 #define ITR_NEI_FAST_ELECTRONS_H
 
-#include "nei/fast/estimate.h"
-#include "nei/fast/stepper.h"
+#include "nei/fast/temperature.h"
 
-static const int MAX_PASSES = 5;
+/** What a pass has found. */
+typedef struct {
+    lanes degree[STAGES], coupling[STAGES];
+    lanes answer, damping; /* d degree / dx, and the mean 1 / (1 + z) of the links that give it */
 
-/* Errors in age: from degrees that are assumed wrongly, and from the corner at their floor. */
-static const float MISMATCH_COST = 3.5f;
-static const float KINK_COST = 0.3f;
+    /* Found less assumed, relatively; and what that does to w and x. */
+    lanes degree_error[STAGES], w_error[STAGES], x_error[STAGES];
+} findings;
 
-/* Hot gas has an electron from every atom well within this many e-folds, however few it starts
- * with. Cold gas may lose nearly all of them after this age, in s/cm^3. */
-static const float RUNAWAY_EFOLDS = 20;
-static const float NEUTRAL_AGE = 1e11f;
-
-INLINE void assume_degrees(stepper *s, const float degree[STAGES])
+/** The coupling goes as a power of the degree. Assume it at stage i, from a pair that is known. */
+INLINE lanes coupling_at(lanes degree, lanes known_degree, lanes known_coupling, lanes power)
 {
-    FOR_STAGES (i)
-        s->assumed_degree[i] = within(degree[i], itr_gas_least_degree(s->gas), 1);
+    lanes change = degree / known_degree - 1;
+    return known_coupling * at_least(1 + power * change * (1 + (power - 1) / 2 * change), 0.25f);
 }
 
-INLINE float first_degree(const stepper *s)
+/** The first guess continues the last step, with a growth that slows as 1 / (1 + slowing t). */
+INLINE void guess_electrons(const lanes advice[ITR_ADVICE], lanes exposure, lanes least,
+                            int_lanes which, charges *e)
 {
-    return larger(s->degree, itr_gas_least_degree(s->gas));
-}
-
-/** The first guess continues the last step's exponential growth. */
-INLINE void guess_degrees(stepper *s)
-{
-    float growth = within(s->advice.degree_growth * s->window.exposure, -1, 2), degree[STAGES];
+    lanes growth = advice[ITR_DEGREE_GROWTH] * exposure;
+    lanes slowing = at_least(advice[ITR_DEGREE_SLOWING] * exposure, -0.7f);
     FOR_STAGES (i) {
-        float t = growth * STAGE_TIME[i];
-        degree[i] = first_degree(s) * (1 + t * (1 + t * (0.5f + t * (1.f / 6))));
+        lanes u = slowing * STAGE_TIME[i]; /* the next line has ln(1 + u) / u, closely */
+        lanes change = growth * STAGE_TIME[i] / square_root(1 + u);
+        lanes degree =
+            at_most(greater(e->first_degree * (1 + clamped(change, -0.7f, 3)), least), 1);
+        e->degree[i] = where(which, degree, e->degree[i]);
+        e->coupling[i] = where(
+            which,
+            coupling_at(degree, e->first_degree, e->first_coupling, advice[ITR_COUPLING_POWER]),
+            e->coupling[i]);
     }
-    assume_degrees(s, degree);
-}
-
-INLINE electron_outlook outlook_of(const stepper *s)
-{
-    const itr_table *table = &s->fast->table;
-    float first = first_degree(s), last = s->assumed_degree[LAST], nuclei = s->gas->all_nuclei;
-    float later = s->window.later.damping;
-    float efolds = table->first_ionization[later_node(table, &s->window)] * nuclei * later;
-    float usual_charge = 1 + 3 * later_x(&s->window) * later_x(&s->window); /* of iron, roughly */
-    return (electron_outlook){
-        .donors = s->donors,
-        .degree = last,
-        .growth = 2 * fabsf(last - first) / (last + first),
-        .later_degree = efolds > 0
-                            ? larger(smaller(last, nuclei * usual_charge),
-                                     nuclei * (1 - RUNAWAY_EFOLDS / larger(efolds, RUNAWAY_EFOLDS)))
-                            : last / (1 + last * later * (1 / NEUTRAL_AGE))};
 }
 
 /** The degree's rate of change at stage i, times the step's exposure. */
-INLINE float degree_slope(const stepper *s, const float found[STAGES], int i)
+INLINE lanes degree_slope(const charges *e, const findings *found, int i)
 {
-    float slope = 0;
+    lanes slope = all(0);
     FOR_STAGES (j)
-        slope += W[i][j] * (found[j] - first_degree(s));
+        slope += W[i][j] * (found->degree[j] - e->first_degree);
     return slope;
 }
 
-/* Assuming too few electrons also gives too little age, and so too little change. Newton's method
- * allows for that, taking the degree found as a function of age alone. */
-INLINE void improve_degrees(stepper *s, const float found[STAGES])
+/** `t` is NULL unless the problem is `coulomb`. */
+INLINE void compare_electrons(const charges *e, const thermal *t, findings *found)
 {
-    const float *assumed = s->assumed_degree;
-    float per_age[STAGES], better[STAGES];
+    lanes coupling_error[STAGES];
     FOR_STAGES (i) {
-        per_age[i] = within(degree_slope(s, found, i) / assumed[i], -2, 2);
-        better[i] = found[i];
+        found->degree_error[i] = found->degree[i] / e->degree[i] - 1;
+        coupling_error[i] = found->coupling[i] / e->coupling[i] - 1;
+        found->w_error[i] = found->x_error[i] = all(0);
     }
-    for (int sweep = 0; sweep < 3; sweep++)
-        FOR_STAGES (i) {
-            float age = 0;
-            FOR_STAGES (j)
-                age += BUTCHER[i][j] * (better[j] - assumed[j]);
-            better[i] = found[i] + per_age[i] * age;
-        }
-    assume_degrees(s, better);
+    if (t)
+        respond(t, found->degree_error, coupling_error, found->w_error, found->x_error);
 }
 
-/** False if the step needs another pass. Otherwise its estimate is made to include the electrons'
- *  errors, and `mean` is its mean degree. `other_mismatch` is in tolerances. */
-INLINE bool settle_degrees(stepper *s, estimate *e, float other_mismatch, float *mean)
+/* Newton's method, with the ions reduced to one link. More electrons give it more age, and change
+ * the temperature. With a the relative correction of the degrees found, and e their error,
+ *
+ *     (damping W + 1 - damping) degree a = damping slope (e + a) + answer x(e + a) */
+INLINE void improve_electrons(const thermal *t, const findings *found, lanes power, lanes least,
+                              int_lanes which, charges *e)
 {
-    float least = itr_gas_least_degree(s->gas), found[STAGES], mismatch = 0;
-    *mean = 0;
+    lanes m[STAGES][STAGES], adjugate[STAGES][STAGES], source[STAGES];
+    FOR_STAGES (j) {
+        lanes unit[STAGES] = {}, coupling[STAGES] = {}, w[STAGES], x[STAGES] = {};
+        unit[j] = all(1);
+        coupling[j] = power;
+        if (t)
+            respond(t, unit, coupling, w, x);
+        lanes degree = found->degree[j];
+        lanes by_age = found->damping * degree * clamped(degree_slope(e, found, j) / degree, -2, 2);
+        FOR_STAGES (i)
+            m[i][j] = found->damping * W[i][j] * degree - found->answer * x[i];
+        m[j][j] += (1 - found->damping) * degree - by_age;
+        source[j] = by_age * found->degree_error[j] + found->answer * found->x_error[j];
+    }
+    lanes scale = invert(m, adjugate);
     FOR_STAGES (i) {
-        found[i] = larger(s->degree + e->degree_gain[i], least);
-        mismatch += STAGE_WEIGHT[i] * fabsf(found[i] - s->assumed_degree[i]);
-        *mean += STAGE_WEIGHT[i] * found[i];
+        lanes degree = found->degree[i] * (1 + clamped(dot(adjugate[i], source) * scale, -0.5f, 1));
+        degree = at_most(greater(degree, least), 1);
+        e->degree[i] = where(which, degree, e->degree[i]);
+        e->coupling[i] =
+            where(which, coupling_at(degree, found->degree[i], found->coupling[i], power),
+                  e->coupling[i]);
     }
-    if (mismatch * larger(MISMATCH_COST * e->age_cost, 10) > *mean * (1 - other_mismatch)) {
-        if (s->pass < MAX_PASSES && (s->pass == 1 || e->truncation <= 2)) {
-            improve_degrees(s, found);
-            return false;
-        }
-        e->truncation = larger(e->truncation, 4);
-    }
-    if ((s->degree < least) != (s->degree + e->degree_gain[LAST] < least))
-        e->truncation = larger(e->truncation, KINK_COST * e->age_cost *
-                                                  fabsf(found[LAST] - first_degree(s)) / *mean);
-    if (e->truncation <= 1)
-        s->advice.degree_growth = degree_slope(s, found, LAST) / (found[LAST] * s->window.exposure);
-    return true;
+}
+
+/** The power in coupling_at, where the step shows it. */
+INLINE lanes coupling_power(const charges *e, const findings *found, lanes otherwise)
+{
+    lanes degree = found->degree[LAST] / e->first_degree;
+    lanes coupling = found->coupling[LAST] / e->first_coupling;
+    lanes power = (coupling - 1) * (degree + 1) / ((coupling + 1) * (degree - 1));
+    return where(magnitude(degree - 1) > 1e-4f, clamped(power, 0, 4), otherwise);
+}
+
+/** For guess_electrons in the next step. */
+INLINE void advise_growth(const charges *e, const findings *found, lanes exposure, int_lanes which,
+                          lanes advice[ITR_ADVICE])
+{
+    lanes last = degree_slope(e, found, LAST), middle = degree_slope(e, found, MIDDLE);
+    lanes slowing = clamped((1 - last / middle) * (1 / (1 - STAGE_TIME[MIDDLE])), -2, 3);
+    advice[ITR_DEGREE_GROWTH] =
+        where(which, last / (found->degree[LAST] * exposure), advice[ITR_DEGREE_GROWTH]);
+    advice[ITR_DEGREE_SLOWING] = where(which, slowing / exposure, advice[ITR_DEGREE_SLOWING]);
 }
 
 #endif

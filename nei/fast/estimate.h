@@ -1,121 +1,105 @@
-/** How wrong a step may be by the time of the next possible output.
+/** How wrong a step may be at any later output. docs/solver.md derives each term.
  *
- *  An error at a link dies away as the link relaxes, and the pending history tells how much
- *  relaxation is sure to follow. So a step may be rough, unless an output is close or the gas is
- *  about to freeze. Errors are in tolerances. The constants were fitted to hard random histories;
- *  they are not proven bounds. */
+ *  A link relaxes by z e-folds in the step. Its error may be z tolerances, since that is no worse
+ *  than a relative error of one tolerance in its rates, but no more than will have decayed to one
+ *  tolerance by the end of the segments in view. */
 #ifndef ITR_NEI_FAST_ESTIMATE_H
 #define ITR_NEI_FAST_ESTIMATE_H
 
 #include "nei/fast/radau.h"
-#include "nei/fast/window.h"
 
-/* A link's local error is a weight times its miss of TO_START. For a decay over z e-folds the
- * weight rises as z^3 and then levels off. Rates that change quicken that pace, and so does a
- * parabola that bends. */
-static const float TRUNCATION_COST = 0.0033f;
-static const float SQUARE_SHARE = 1.4f;
-static const float SATURATION = 170;
-static const float SWING_SHARE = 0.35f;
-static const float BEND_SHARE = 10;
+/* Larger errors would no longer be small changes to the fractions. */
+static const float MOST_ALLOWED = 300;
 
-/* The miss may vanish by chance, so a wide swing has a cost of its own. */
-static const float BLIND_SHARE = 3e-4f;
-
-/* A misfit acts on all that crosses a link either way: its ripple with the same weight, and its
- * square with none. */
-static const float MISFIT_COST = 0.0036f;
-static const float MISFIT_SHARE = 30;
-
-/* Errors fade faster than in proportion to the later age, but only up to this factor, since slower
- * links inherit them. */
-static const float MOST_FADING = 2.3f;
-
-/* Where electrons are few, a runaway multiplies the errors of the links that give them. */
-static const float AMPLIFICATION = 6;
-
-/* Links slower than this in a step need only absolute accuracy. */
-static const float LEAST_STIFFNESS = 1e-7f;
-
+/** What is known around one tracer's step. An age is in the table's units. */
 typedef struct {
-    float truncation;
-    float misfit_cost; /* for each e-fold of misfit */
-    float age_cost;    /* for a relative error of 1 in the step's age */
-    float degree_gain[STAGES];
-} estimate;
+    const float *slopes, *later_rates; /* rows of the table */
+    float age;                         /* of the last stage */
+    float later_age, borrowed_age;     /* what is sure to follow, and the step's credit from that */
+    float least_allowance;
+    float swing, growth; /* see swing_of; and the e-folds of the electron density */
+} outlook;
 
-/** What is known of the free electrons around a step. */
-typedef struct {
-    const float *donors; /* see itr_fast_donors */
-    float degree;        /* at the step's end */
-    float growth;        /* |change of ln degree| over the step */
-    float later_degree;  /* a low estimate of its mean afterwards */
-} electron_outlook;
+/** Errors in the fractions, each divided by its link's allowance. */
+enum {
+    TRUNCATION,
+    RIPPLE_COST, /* for a misfit of 1 in x */
+    BIAS_COST,   /* for a steady error of 1 in x */
+    AGE_COST,    /* for a relative error of 1 in the electron density */
+    FINAL_COST,  /* as RIPPLE_COST, if nothing were to follow */
+    COSTS
+};
 
-INLINE float later_x(const window *w)
+/** In tolerances, for something that relaxes by these e-folds: in the step, later, and in the
+ *  exposure that the step borrows. */
+INLINE lanes allowance(lanes efolds, lanes later, lanes borrowed, lanes least)
 {
-    return w->later.x_exposure / larger(w->later.exposure, FLT_MIN);
+    return lesser(1 + at_most(later, MOST_ALLOWED), efolds + borrowed + least);
 }
 
-INLINE int later_node(const itr_table *table, const window *w)
+/** Radau's error over its miss of the start, for a solution that changes by `pace` e-folds in the
+ *  step. It follows the exact ratio for a decay, until that falls again as 3 / pace. */
+INLINE lanes error_per_miss(lanes pace)
 {
-    return itr_table_nearest(itr_table_place(table, later_x(w)));
+    pace = at_most(pace, 60);
+    lanes square = pace * pace;
+    return square * pace * rough_reciprocal(120 + 60 * square);
 }
 
-/** Finish a step's solution, and judge it. The errors of a lane's links add up, as they are all
- *  handed on to its slowest. */
-INLINE estimate sweep_up(const itr_fast *fast, const window *w, electron_outlook electrons,
-                         float middle_age, link_row *links, bool self_consistent)
+/** `flow` is the size of what the solution moves, `pace` its e-folds from changes of the rates
+ *  alone, and `damping` is 1 / (1 + z). */
+INLINE lanes truncation_error(const itr_margins *margins, lanes miss, lanes flow, lanes pace,
+                              lanes weight, lanes damping)
 {
-    const itr_table *table = &fast->table;
-    const float *later_rates = table->coefficients + later_node(table, w) * table->node_floats;
-    float later_age = itr_table_age(table, w->later.damping * electrons.later_degree);
-    float step_age = itr_table_age(table, w->exposure * electrons.later_degree);
-    float haste = SWING_SHARE * w->swing + electrons.growth;
-    float least_weight = BEND_SHARE * w->bend * w->bend +
-                         MISFIT_SHARE * w->misfit * w->misfit / (w->ripple + 1e-20f);
-    float amplification = self_consistent ? AMPLIFICATION * (1 / electrons.degree - 1) : 0;
+    lanes suspected = magnitude(miss) + margins->blind * pace * pace * flow;
+    return lesser(suspected * lesser(weight, 4 * damping), flow);
+}
 
-    lanes crossing[STAGES], truncation = {0}, misfit = {0}, age = {0}, gain[STAGES] = {0};
-    join(&links[fast->layout.rows - 1], crossing);
-    for (int r = fast->layout.rows - 1; r >= 0; r--) {
-        link_row *link = &links[r];
-        substitute(link, crossing);
+/** `response` gets two sums over the links for electrons.h:
+ *  of d degree / dx, and of that times the damping. */
+INLINE void judge_links(const itr_fast *fast, outlook o, const link_row *links, const lanes *donors,
+                        float costs[COSTS], lanes response[2])
+{
+    const itr_margins margins = fast->margins;
+    lanes cost[COSTS] = {}, answer = all(0), damped = all(0);
+    lanes near_ion = links[0].near_ion - links[0].crossing[LAST];
+    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+        const link_row *link = &links[r];
+        const float *slopes = o.slopes + 2 * r * LANES, *later = o.later_rates + 2 * r * LANES;
+        lanes far_ion = link[1].near_ion + (link->crossing[LAST] - link[1].crossing[LAST]);
+        lanes z = (link->along + link->against) * o.age, damping = rough_reciprocal(1 + z);
 
-        /* Errors add up over the 1 / z steps that a slow link takes to relax, and then fade. */
-        lanes z = link->rate * middle_age + (electrons.growth + LEAST_STIFFNESS);
-        lanes later_rate =
-            load(later_rates + 2 * r * LANES) + load(later_rates + (2 * r + 1) * LANES);
-        lanes fading = later_rate * lesser(later_rate * step_age, all(MOST_FADING));
-        lanes lasting = 1 / (lesser(z, all(1)) + later_age * fading);
-        if (self_consistent) {
-            lanes donors = load(electrons.donors + r * LANES);
-            FOR_STAGES (i)
-                gain[i] += donors * crossing[i];
-            lasting *= 1 + amplification * magnitude(donors);
-            age += lasting * (magnitude(crossing[1]) + magnitude(crossing[LAST] - crossing[1]));
-        }
-        lanes pace = z + haste;
-        lanes weight =
-            lasting * lesser(pace * pace * (pace + SQUARE_SHARE) + least_weight, all(SATURATION));
-        lanes miss =
-            TO_START[0] * crossing[0] + TO_START[1] * crossing[1] + TO_START[2] * crossing[2];
-        lanes backflow =
-            link->coupling[LAST][0] + link->coupling[LAST][1] + link->coupling[LAST][2];
-        truncation += weight * magnitude(miss);
-        misfit += weight * (magnitude(crossing[LAST]) + backflow * link->scale * link->far_ion);
+        /* The flows each way, and how much they change with x. */
+        lanes along = link->along * magnitude(near_ion),
+              against = link->against * magnitude(far_ion);
+        lanes sloped = along * load(slopes) + against * load(slopes + LANES);
+        lanes gross = along + against + 1e-30f, net = magnitude(link->crossing[LAST]);
+        lanes per_rate = o.age * damping, sensitivity = sloped * per_rate;
+        lanes pace = sloped * rough_reciprocal(gross) * o.swing + o.growth;
+        near_ion = far_ion;
+
+        lanes later_rate = load(later) + load(later + LANES);
+        lanes lasting = rough_reciprocal(allowance(
+            z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
+        lanes weight = error_per_miss(z + pace), felt = sensitivity * lasting;
+        lanes error = truncation_error(&margins, miss_of(link->crossing), net + gross * per_rate,
+                                       pace, weight, damping);
+        cost[TRUNCATION] = greater(cost[TRUNCATION], error * lasting);
+        cost[RIPPLE_COST] = greater(cost[RIPPLE_COST], felt * weight);
+        cost[FINAL_COST] = greater(cost[FINAL_COST], sensitivity * weight);
+        cost[BIAS_COST] = greater(cost[BIAS_COST], felt);
+        cost[AGE_COST] = greater(cost[AGE_COST], net * damping * lasting);
+
+        lanes electrons = sensitivity * magnitude(donors[r]);
+        answer += electrons;
+        damped += electrons * damping;
     }
-
-    estimate e = {.truncation = TRUNCATION_COST * fast->per_tolerance * greatest(truncation),
-                  .misfit_cost = MISFIT_COST * fast->per_tolerance * greatest(misfit)};
-    e.truncation += e.misfit_cost * BLIND_SHARE * w->swing * w->swing * w->swing;
-    if (self_consistent) {
-        const lanes four[] = {gain[0], gain[1], gain[2], all(0)}, gains = four_totals(four);
-        FOR_STAGES (i)
-            e.degree_gain[i] = gains[i];
-        e.age_cost = fast->per_tolerance * greatest(age);
-    }
-    return e;
+    response[0] = answer;
+    response[1] = damped;
+    lanes four = four_greatest(cost[0], cost[1], cost[2], cost[3]);
+    FOR_EACH (c, 4)
+        costs[c] = four[c];
+    costs[4] = four_greatest(cost[4], cost[4], cost[4], cost[4])[0];
 }
 
 #endif

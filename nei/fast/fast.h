@@ -1,119 +1,81 @@
-/** What the fast method keeps: its constants for a problem, and a tracer's state. docs/solver.md
- *  explains the method. */
+/** What the parts of the fast method share. docs/solver.md explains the method. */
 #ifndef ITR_NEI_FAST_FAST_H
 #define ITR_NEI_FAST_FAST_H
 
-#include "nei/backend.h"
+#include "nei/fast/margins.h"
+#include "nei/fast/state.h"
 #include "nei/fast/table.h"
 
-#include <string.h>
-
-enum {
-    ITR_MAX_LINES = 40,       /* steps are taken when this many are pending, */
-    ITR_LINES_KEPT = 24,      /* until no more than this many are left, */
-    ITR_LINES_UNTOUCHED = 10, /* and always leave these, whose exposure damps their errors */
-};
-
-/* Fractions are fixed-point numbers, so that elements are conserved exactly and a million tiny
- * changes add up. */
-enum { ITR_WHOLE = 1 << 30 };
-
-enum { ITR_NO_SHOCK = 1 << 30 };
-
-/** The line that is growing from the last knot to the last sample. */
-typedef struct {
-    float first_x, last_x, exposure;
-    float least_slope, most_slope; /* that pass near all the samples that it has replaced */
-    float excess;                  /* that rounding has added to the exposure */
-} itr_open_line;
-
-static inline itr_open_line itr_open_line_at(float x)
-{
-    return (itr_open_line){x, x, 0, -INFINITY, INFINITY, 0};
-}
-
-/** The history that is yet to be solved: line k runs from x[k] to x[k + 1]. */
-typedef struct {
-    int32_t lines;
-    float x[ITR_MAX_LINES + 2], exposure[ITR_MAX_LINES + 1]; /* with an empty line last */
-} itr_pending;
-
-/** What the last step suggests for the next. See control.h. */
-typedef struct {
-    float exposure;                     /* to try */
-    float last_exposure, size, horizon; /* of the last window */
-    float truncation, misfit_cost;      /* from its estimate */
-    float degree_growth;                /* d ln(degree of ionization) / d exposure */
-    uint32_t dither;
-} itr_advice;
-
-typedef struct {
-    itr_open_line open;
-    itr_pending pending;
-    itr_advice advice;
-    double age; /* since the steps passed the first shock, if they have */
-    float age_before_shock;
-    int32_t lines_to_shock; /* that lie before it, the open one included; or ITR_NO_SHOCK */
-    /* [row][used lane], then padding to a whole vector: the net fraction that has crossed each link
-     * along its lane since the gas was neutral. */
-    int32_t crossed[];
-} itr_tracer;
-
-/** Follows `crossed`, if the problem is `coulomb`. The arrays are itr_heating's fields, and go with
- *  the pending lines. */
-typedef struct {
-    double energy;                      /* see temperature.h; 0 before the first step */
-    float ratio, peak_x;                /* where the steps have got to */
-    float ratio_growth, coupling_power; /* d ln ratio / d exposure, d ln coupling / d ln degree */
-    float entropy[ITR_MAX_LINES + 1], heat[ITR_MAX_LINES + 1];
-    float lag_before[ITR_MAX_LINES + 1], lag_after[ITR_MAX_LINES + 1],
-        lag_intercept[ITR_MAX_LINES + 1];
-    itr_heating open;                 /* of the last sample */
-    float anchor;                     /* the entropy near which the open line stays */
-    float padding[ITR_MAX_LANES - 6]; /* so that a vector can be loaded from any line */
-} itr_heated;
-
 typedef struct itr_fast itr_fast;
+
+enum { ITR_HISTORY_ROOM = 128, ITR_QUEUE_ROOM = 4 * ITR_TILE_TRACERS };
+
+/** A tracer's unsolved segments while it is being worked on. */
+typedef struct {
+    itr_tracer *tracer;
+    const itr_gas *gas;
+    bool unpacked;  /* the pending segments are here, and not in the state */
+    bool levelling; /* the ions' temperatures are due for an update */
+    int first, end;
+    itr_segment segment[ITR_HISTORY_ROOM];
+} itr_history;
+
+/** Counts, for measuring the method. An attempt that looks too rough gets no sweep. */
+typedef struct {
+    int64_t rounds, attempts, sweeps, repeats, steps;
+} itr_effort;
+
+/** The tracers that a thread has taken in and not yet stepped. */
+typedef struct {
+    _Alignas(64) itr_effort effort;
+    int count;
+    itr_history history[ITR_QUEUE_ROOM];
+    itr_gas gas[ITR_QUEUE_ROOM];
+} itr_tracer_queue;
 
 /** The method, compiled for one instruction set. */
 typedef struct {
     const char *name;
     int lanes;
-    void (*advance)(const itr_fast *fast, const itr_tile *tile);
-    void (*finish)(const itr_fast *fast, itr_tracer *tracer, const itr_gas *gas);
+
+    /** Add a tile's intervals to the histories of its tracers, which have room for them. */
+    void (*merge)(const itr_fast *fast, const itr_tile *tile, itr_history *histories);
+
+    /** Take the steps that are due, or if `finishing` all that are left. */
+    itr_status (*step)(const itr_fast *fast, itr_history *histories, int count, bool finishing,
+                       itr_effort *effort, itr_error *err);
 } itr_kernel;
 
 extern const itr_kernel itr_kernel_avx512, itr_kernel_avx2, itr_kernel_portable;
 
 struct itr_fast {
+    /* [slot]. A donor is the degree of ionization that is gained when a whole fraction crosses a
+     * link along its lane. */
     _Alignas(64) int32_t neutral[ITR_MAX_SLOTS + ITR_MAX_LANES]; /* fractions of neutral gas */
     float common_donors[ITR_MAX_SLOTS];
     float coupling_steps[ITR_MAX_SLOTS]; /* the rise of q^2 / A across each link */
+
     const itr_problem *problem;
     const itr_kernel *kernel;
+    itr_tracer_queue *queues; /* [thread] */
     itr_layout layout;
     itr_table table;
-    float tolerance, per_tolerance;
-    size_t heated_offset, state_bytes;
+    itr_margins margins;
+    float tolerance;
+    int most_attempts; /* at one segment, after which the reference takes it */
+    int view, tracks;
+    size_t segment_bytes, ion_offset, state_bytes;
 };
+
+/** Whether or not this processor can run it. */
+bool itr_is_fast_kernel(const char *name);
 
 /** Set all that depends on the number of lanes. Free the new table even after a failure. */
 itr_status itr_fast_lay_out(itr_fast *fast, int lanes, itr_error *err);
 
-static inline itr_heated *itr_fast_heated(const itr_fast *fast, itr_tracer *tracer)
-{
-    return (itr_heated *)((char *)tracer + fast->heated_offset);
-}
-
-/** The degree of ionization gained for each whole fraction that crosses a link along its lane. */
-static inline void itr_fast_donors(const itr_fast *fast, const itr_gas *gas, float *donors)
-{
-    memset(donors, 0, sizeof *donors * fast->layout.rows * fast->layout.lanes);
-    ITR_FOR_ELEMENTS (z, fast->problem->elements)
-        for (int q = 0; q < z; q++) {
-            int slot = fast->layout.slot[z][q];
-            donors[slot] = itr_slot_is_reversed(slot) ? -gas->nuclei[z] : gas->nuclei[z];
-        }
-}
+#ifndef itr_fast_rescue /* a GPU has its own */
+/** Have the reference cross the history's first segment. */
+itr_status itr_fast_rescue(const itr_fast *fast, itr_history *history, itr_error *err);
+#endif
 
 #endif

@@ -8,7 +8,13 @@
 #define UNROLLED _Pragma("unroll")
 #define all all_lanes /* CUDA has an all() of its own */
 
-enum { TURNS = 1 }; /* other groups hide a step's latency */
+/* Work on single lanes, which each thread does for its own. */
+enum { OWN_LANES = 1 };
+#define FOR_OWN_LANES(i, set) FOR_LANES (i, (set)&1U << own_lane())
+#define FOR_ALL_OWN_LANES(i) if (int i = own_lane(); true)
+#define OWN(v, i) (v).own
+#define OWN_INDEX(i) 0
+#define wait_for_lanes() __syncwarp(group_mask())
 
 INLINE int own_lane()
 {
@@ -47,11 +53,12 @@ struct int_lanes {
     int_lanes() = default;
     __device__ int_lanes(int32_t value) : own(value) {}
     __device__ int_lanes operator-() const { return -own; }
+    __device__ int32_t operator[](int i) const { return __shfl_sync(group_mask(), own, i, LANES); }
     __device__ int_lanes operator~() const { return ~own; }
     OPERATOR(int_lanes, +) OPERATOR(int_lanes, -) OPERATOR(int_lanes, *)
     OPERATOR(int_lanes, &) OPERATOR(int_lanes, |) OPERATOR(int_lanes, >>)
     COMPARISON(int_lanes, <) COMPARISON(int_lanes, <=)
-    COMPARISON(int_lanes, ==) COMPARISON(int_lanes, !=)
+    COMPARISON(int_lanes, >) COMPARISON(int_lanes, ==) COMPARISON(int_lanes, !=)
 };
 
 struct lanes {
@@ -64,6 +71,7 @@ struct lanes {
     __device__ lanes operator-() const { return -own; }
     OPERATOR(lanes, +) OPERATOR(lanes, -) OPERATOR(lanes, *) OPERATOR(lanes, /)
     COMPARISON(lanes, <) COMPARISON(lanes, <=) COMPARISON(lanes, >) COMPARISON(lanes, >=)
+    COMPARISON(lanes, ==)
 };
 /* clang-format on */
 
@@ -80,16 +88,6 @@ INLINE lanes load(const float *from)
 INLINE int_lanes load_ints(const int32_t *from)
 {
     return from[own_lane()];
-}
-
-INLINE void store(float *to, lanes v)
-{
-    to[own_lane()] = v.own;
-}
-
-INLINE void store_ints(int32_t *to, int_lanes v)
-{
-    to[own_lane()] = v.own;
 }
 
 INLINE lanes to_floats(int_lanes v)
@@ -117,13 +115,15 @@ INLINE lanes lesser(lanes a, lanes b)
     return where(a < b, a, b);
 }
 
-/** Bit i is set if the condition holds in lane i. */
-INLINE unsigned lanes_where(bool condition)
+INLINE lanes square_root(lanes v)
 {
-    return (__ballot_sync(group_mask(), condition) & group_mask()) >> first_thread_of_group();
+    return sqrtf(v.own);
 }
 
-#define count_at_most(v, limit) __popc(lanes_where((v).own <= (limit)))
+INLINE lane_set lanes_where(int_lanes condition)
+{
+    return (__ballot_sync(group_mask(), condition.own) & group_mask()) >> first_thread_of_group();
+}
 
 template <typename vector> INLINE vector PERMUTED(vector v, int n)
 {
@@ -133,13 +133,6 @@ template <typename vector> INLINE vector PERMUTED(vector v, int n)
 INLINE int_lanes lane_numbers()
 {
     return own_lane();
-}
-
-/** Device code has no memmove. The kernel only moves floats toward the front. */
-INLINE void memmove(float *to, const float *from, size_t bytes)
-{
-    for (size_t i = 0; i < bytes / sizeof(float); i++)
-        to[i] = from[i];
 }
 
 #endif

@@ -1,94 +1,135 @@
-/** Pending lines while they are being solved, and what they tell of the time to come. */
+/** One tracer's unsolved segments: taking them from its state and putting them back, deciding when
+ *  a step is due, and moving the solution along them. */
 #ifndef ITR_NEI_FAST_HISTORY_H
 #define ITR_NEI_FAST_HISTORY_H
 
 #include "nei/fast/fast.h"
-#include "nei/fast/lanes.h"
 
-/* Recombination takes about this long, in s/cm^3, to thaw ions that cooling has frozen. */
-static const float THAW_AGE = 5e11f;
+#include <string.h>
 
-/** The history from some point on. An error made before it is soon handed on to slower links, as a
- *  small shift in time. That matters less the more exposure follows, but only exposure in which
- *  those links still move counts: cooling freezes them, error and all. */
-typedef struct {
-    float exposure;
-    float x_exposure; /* the integral of x */
-    float damping;    /* the exposure that counts */
-} future;
+/* A step is due once the view is full, or holds this many segments and so many times the exposure
+ * that the step will try. It leaves the last few alone, whose exposure will damp its errors. */
+#ifndef ITR_FEWEST_IN_VIEW
+#define ITR_FEWEST_IN_VIEW 6
+#define ITR_UNTOUCHED 3
+#define ITR_STEPS_IN_VIEW 5
+#endif
 
-/** How a line changes the pace of ionization: by its end, and on average. */
-typedef struct {
-    lanes end, mean;
-} pace_change;
-
-typedef struct {
-    itr_pending *pending;
-    int first, end; /* lines before `first` are solved, and steps stop short of `end` */
-    future from[ITR_MAX_LINES + 2];
-} history;
-
-INLINE pace_change pace_between(const itr_table *table, float steepness, lanes from_x, lanes to_x)
+static inline void itr_history_open(itr_history *history, itr_tracer *tracer, const itr_gas *gas)
 {
-    lanes efolds = steepness * (to_x - from_x) / itr_table_reach(table, (from_x + to_x) / 2);
-    lanes factor = 1 + lesser(magnitude(efolds), all(24)) / 8; /* its eighth power is about exp */
-    factor *= factor;
-    factor *= factor;
-    factor *= factor;
-    lanes end = where(efolds > 0, factor, 1 / factor);
-    return (pace_change){end, greater(end, all(1)) / (1 + magnitude(efolds) / 2)};
+    history->tracer = tracer;
+    history->gas = gas;
+    history->unpacked = history->levelling = false;
+    history->first = history->end = 0;
 }
 
-INLINE void open_history(const itr_table *table, itr_pending *pending, int untouched,
-                         float steepness, history *past)
+static inline char *itr_stored_segment(const itr_fast *fast, itr_tracer *tracer, int k)
 {
-    enum { VECTORS = (ITR_MAX_LINES + LANES - 1) / LANES };
-    pace_change pace[VECTORS];
-    for (int v = 0; v < VECTORS; v++) /* x is followed by exposures, so the last loads are safe */
-        pace[v] = pace_between(table, steepness, load(pending->x + v * LANES),
-                               load(pending->x + v * LANES + 1));
-    pending->exposure[pending->lines] = 0;
-    past->pending = pending;
-    past->first = 0;
-    past->end = pending->lines - untouched;
-    future f = past->from[pending->lines] = past->from[pending->lines + 1] = (future){0};
-    float ionizing = 0; /* exposure weighted by the pace of ionization, relative to that at first */
-    for (int k = pending->lines - 1; k >= 0; k--) {
-        float exposure = pending->exposure[k];
-        ionizing =
-            exposure * pace[k / LANES].mean[k % LANES] + ionizing * pace[k / LANES].end[k % LANES];
-        f.exposure += exposure;
-        f.x_exposure += exposure * (pending->x[k] + pending->x[k + 1]) / 2;
-        f.damping = smaller(exposure + f.damping, ionizing * (1 + f.exposure * (1 / THAW_AGE)));
-        past->from[k] = f;
+    return (char *)(tracer->above + fast->layout.links) + k * fast->segment_bytes;
+}
+
+/* Sizes are constants in each branch, so that the copies are single moves. */
+#define ITR_COPY_SEGMENT(fast, to, from)                                                           \
+    ((fast)->tracks > 1 ? memcpy(to, from, offsetof(itr_segment, events))                          \
+                        : memcpy(to, from, offsetof(itr_segment, end[1])))
+
+static inline void itr_history_unpack(const itr_fast *fast, itr_history *history)
+{
+    itr_tracer *tracer = history->tracer;
+    if (history->unpacked)
+        return;
+    history->unpacked = true;
+    history->first = 0;
+    history->end = tracer->pending;
+    for (int k = 0; k < tracer->pending; k++) {
+        ITR_COPY_SEGMENT(fast, &history->segment[k], itr_stored_segment(fast, tracer, k));
+        history->segment[k].events = (tracer->ionizes >> k & 1) * ITR_IONIZES +
+                                     (tracer->ends_at_shock >> k & 1) * ITR_ENDS_AT_SHOCK;
     }
 }
 
-/** What follows the point at x that lies `part` into line k. */
-INLINE future future_of(const history *past, int k, float part, float x)
+/** No step may be due. Unused room is cleared, so that equal states have equal bytes. */
+static inline void itr_history_pack(const itr_fast *fast, itr_history *history)
 {
-    const itr_pending *pending = past->pending;
-    future after = past->from[k + 1];
-    float rest = pending->exposure[k] - part;
-    return (future){rest + after.exposure, rest * (x + pending->x[k + 1]) / 2 + after.x_exposure,
-                    smaller(rest + after.damping, past->from[k].damping)};
+    itr_tracer *tracer = history->tracer;
+    if (!history->unpacked)
+        return;
+    history->unpacked = false;
+    int count = history->end - history->first;
+    uint32_t ionizes = 0, ends_at_shock = 0;
+    for (int k = 0; k < count; k++) {
+        const itr_segment *segment = &history->segment[history->first + k];
+        ITR_COPY_SEGMENT(fast, itr_stored_segment(fast, tracer, k), segment);
+        ionizes |= (uint32_t)((segment->events & ITR_IONIZES) != 0) << k;
+        ends_at_shock |= (uint32_t)((segment->events & ITR_ENDS_AT_SHOCK) != 0) << k;
+    }
+    if (count < tracer->pending)
+        memset(itr_stored_segment(fast, tracer, count), 0,
+               (tracer->pending - count) * fast->segment_bytes);
+    tracer->ionizes = ionizes;
+    tracer->ends_at_shock = ends_at_shock;
+    tracer->pending = count;
+    history->first = history->end = 0;
 }
 
-/** Mark `whole` lines as solved, and `part` of the next one's exposure, up to x. */
-INLINE void consume(history *past, int whole, float part, float x)
+/** An empty open segment at the end of the last. */
+static inline void itr_open_afresh(itr_open_segment *open)
 {
-    past->first += whole;
-    past->pending->x[past->first] = x;
-    past->pending->exposure[past->first] -= part;
+    open->segment.exposure = open->excess = 0;
+    open->segment.events = 0;
+    for (int t = 0; t < ITR_SLOPES; t++) {
+        open->start[t] = open->segment.end[t];
+        open->least_slope[t] = -INFINITY;
+        open->most_slope[t] = INFINITY;
+    }
 }
 
-/** Forget the solved lines. */
-INLINE void close_history(const history *past)
+/** Before finishing, the open segment joins the others. */
+static inline void itr_history_close(const itr_fast *fast, itr_history *history)
 {
-    itr_pending *pending = past->pending;
-    pending->lines -= past->first;
-    memmove(pending->x, pending->x + past->first, sizeof(float) * (pending->lines + 1));
-    memmove(pending->exposure, pending->exposure + past->first, sizeof(float) * pending->lines);
+    itr_open_segment *open = &history->tracer->open;
+    itr_history_unpack(fast, history);
+    if (open->segment.exposure > 0)
+        history->segment[history->end++] = open->segment;
+    itr_open_afresh(open);
+}
+
+/** How many segments the next step looks at, or 0 if it must wait for more. Later segments cannot
+ *  change the answer, which is why results do not depend on how samples are grouped. */
+static inline int itr_history_view(const itr_fast *fast, const itr_history *history, bool finishing)
+{
+    int count = history->end - history->first;
+    if (finishing)
+        return count;
+    float lacking = ITR_STEPS_IN_VIEW * history->tracer->advice[ITR_NEXT_EXPOSURE];
+    for (int k = 1; k <= count; k++) {
+        lacking -= history->segment[history->first + k - 1].exposure;
+        if (k == fast->view || (k >= ITR_FEWEST_IN_VIEW && lacking <= 0))
+            return k;
+    }
+    return 0;
+}
+
+/** Move the solution's point past `whole` segments, and then the share `cut` of the next. */
+static inline void itr_history_consume(const itr_fast *fast, itr_history *history, int whole,
+                                       float cut)
+{
+    itr_tracer *tracer = history->tracer;
+    itr_segment *next = &history->segment[history->first += whole];
+    if (whole > 0) {
+        for (int t = 0; t < fast->tracks; t++)
+            tracer->at[t] = next[-1].end[t];
+        tracer->attempts = 0;
+        if (next[-1].events & ITR_ENDS_AT_SHOCK) {
+            tracer->age_before_shock += (float)tracer->age;
+            tracer->age = 0;
+        }
+    }
+    if (cut > 0) {
+        for (int t = 0; t < fast->tracks; t++)
+            tracer->at[t] += cut * (next->end[t] - tracer->at[t]);
+        next->exposure -= cut * next->exposure;
+    }
 }
 
 #endif

@@ -4,5 +4,5 @@
 #define LANES 8
 #include "nei/fast/kernel.h"
 
-const itr_kernel itr_kernel_avx2 = {"avx2", LANES, advance, finish};
+const itr_kernel itr_kernel_avx2 = {"avx2", LANES, merge, step};
 #endif

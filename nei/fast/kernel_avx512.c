@@ -4,5 +4,5 @@
 #define LANES 16
 #include "nei/fast/kernel.h"
 
-const itr_kernel itr_kernel_avx512 = {"avx512", LANES, advance, finish};
+const itr_kernel itr_kernel_avx512 = {"avx512", LANES, merge, step};
 #endif

@@ -2,4 +2,4 @@
 #define LANES 4
 #include "nei/fast/kernel.h"
 
-const itr_kernel itr_kernel_portable = {"portable", LANES, advance, finish};
+const itr_kernel itr_kernel_portable = {"portable", LANES, merge, step};

@@ -8,7 +8,6 @@ static void place(itr_layout *layout, int z, int chain, int first_ion)
             link < rows ? link * lanes + lane : (2 * rows - 1 - link) * lanes + lane + 1;
     layout->neutral_slot[z] =
         first_ion <= rows ? first_ion * lanes + lane : (2 * rows - first_ion) * lanes + lane + 1;
-    layout->used_lanes = lane + 2 > layout->used_lanes ? lane + 2 : layout->used_lanes;
 }
 
 static bool fits(itr_element_set elements, itr_layout *layout)
@@ -34,7 +33,10 @@ void itr_layout_pack(itr_element_set elements, int lanes, itr_layout *layout)
         *layout = (itr_layout){.rows = ++rows, .lanes = lanes};
     while (!fits(elements, layout));
     ITR_FOR_ELEMENTS (z, elements)
-        for (int q = 0; q < z; q++)
-            layout->stored[z][q] =
-                layout->slot[z][q] / lanes * layout->used_lanes + layout->slot[z][q] % lanes;
+        for (int q = 0; q < z; q++) {
+            int slot = layout->slot[z][q];
+            layout->direction[slot] = slot % 2 ? -1 : 1;
+            layout->link[slot] = layout->links++;
+            layout->element[slot] = z;
+        }
 }

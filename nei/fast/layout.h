@@ -13,19 +13,16 @@
 /* Room for rows x lanes with all 30 elements. */
 enum { ITR_MAX_SLOTS = 512, ITR_MAX_LANES = 16 };
 
+/** A slot is row * lanes + lane. Links are numbered by element and then by charge. */
 typedef struct {
-    int rows, lanes;
-    int used_lanes;
-    int16_t slot[ITR_MAX_Z + 1][ITR_MAX_Z];   /* [z][q]: row * lanes + lane of a link */
-    int16_t stored[ITR_MAX_Z + 1][ITR_MAX_Z]; /* [z][q]: row * used_lanes + lane */
-    int16_t neutral_slot[ITR_MAX_Z + 1];      /* [z]: row * lanes + lane of the neutral ion */
-} itr_layout;
+    int rows, lanes, links;
+    int16_t slot[ITR_MAX_Z + 1][ITR_MAX_Z]; /* [z][q] */
+    int16_t neutral_slot[ITR_MAX_Z + 1];    /* [z]: of the neutral ion */
 
-/** Whether a slot's lane runs from high charges to low ones. */
-static inline bool itr_slot_is_reversed(int slot)
-{
-    return slot & 1;
-}
+    /* [slot]. The direction is 1 if the lane runs toward high charges, else -1, and 0 if idle. */
+    int32_t direction[ITR_MAX_SLOTS];
+    int16_t link[ITR_MAX_SLOTS], element[ITR_MAX_SLOTS];
+} itr_layout;
 
 /** The layout with the fewest rows that first-fit packing finds. `lanes` is even. */
 void itr_layout_pack(itr_element_set elements, int lanes, itr_layout *layout);

@@ -12,15 +12,12 @@
 #include "nei/fast/fast.h"
 #include "nei/fast/lanes.h"
 
-enum { STAGES = 3, LAST = STAGES - 1, MAX_ROWS = ITR_MAX_SLOTS / LANES };
+enum { STAGES = 3, MIDDLE = 1, LAST = 2, MAX_ROWS = ITR_MAX_SLOTS / LANES };
 
-#define FOR_STAGES(i) UNROLLED for (int i = 0; (i) < STAGES; (i)++)
+#define FOR_STAGES(i) FOR_EACH (i, STAGES)
 
 static const float STAGE_TIME[STAGES] = {0.155051026f, 0.644948974f, 1};
-static const float BUTCHER[STAGES][STAGES] = {{0.196815477f, -0.065535426f, 0.023770974f},
-                                              {0.394424315f, 0.292073412f, -0.041548752f},
-                                              {0.376403063f, 0.512485826f, 0.111111111f}};
-#define STAGE_WEIGHT BUTCHER[LAST]
+static const float STAGE_WEIGHT[STAGES] = {0.376403063f, 0.512485826f, 0.111111111f};
 static const float W[STAGES][STAGES] = {{3.224744871f, 1.167840085f, -0.253197265f},
                                         {-3.567840085f, 0.775255129f, 1.053197265f},
                                         {5.531972647f, -7.531972647f, 5}};
@@ -28,11 +25,11 @@ static const float W[STAGES][STAGES] = {{3.224744871f, 1.167840085f, -0.25319726
 /* Extrapolates the stages back to the step's start, where Z is known to be 0. */
 static const float TO_START[STAGES] = {1.558078205f, -0.891411538f, 0.333333333f};
 
-/** A stage's rates are the table's at `node`, plus shares of its neighbours', times `age`. The
- *  stage's equations are divided by that age, which leaves it in W alone. */
+/** A stage's rates are the table's at `node`, plus shares of its neighbours', times an age. The
+ *  stage's equations are divided by that age, which leaves it in `w`, its row of W, alone. */
 typedef struct {
     const float *node;
-    float below, above, age;
+    float below, above;
     float w[STAGES];
 } stage_rates;
 
@@ -40,24 +37,13 @@ typedef struct {
  *  crossing. The scale comes from a slow division, and is applied as late as it can be. */
 typedef struct {
     lanes crossing[STAGES], coupling[STAGES][STAGES], scale;
-    lanes rate;    /* u + d in mid-step */
-    lanes far_ion; /* y_(r+1) */
+    lanes along, against; /* u and d of the last stage, without its age */
+    lanes near_ion;       /* y_r */
 } link_row;
 
-INLINE stage_rates rates_at(const itr_table *table, int stage, float x, float age)
+INLINE lanes miss_of(const lanes stage[STAGES])
 {
-    float place = itr_table_place(table, x);
-    int nearest = itr_table_nearest(place);
-    float t = place - nearest, middle = 0.75f - t * t, per_middle = 0.5f / middle;
-    stage_rates rates = {table->coefficients + nearest * table->node_floats,
-                         (0.5f - t) * (0.5f - t) * per_middle,
-                         (0.5f + t) * (0.5f + t) * per_middle,
-                         itr_table_age(table, age) * middle,
-                         {0}};
-    float per_age = 1 / rates.age;
-    FOR_STAGES (j)
-        rates.w[j] = W[stage][j] * per_age;
-    return rates;
+    return TO_START[0] * stage[0] + TO_START[1] * stage[1] + TO_START[2] * stage[2];
 }
 
 INLINE lanes interpolate(const stage_rates *rates, size_t node_floats, int at)
@@ -116,9 +102,12 @@ INLINE void sweep_down(const itr_fast *fast, const int_lanes *crossed,
                 links[r].coupling[i][j] = coupling[i][j] = adjugate[i][j] * d[j];
             links[r].crossing[i] = crossing[i] = dot(adjugate[i], source) * scale;
         }
-        links[r].rate = u[1] + d[1];
-        links[r].far_ion = near_ion = far_ion;
+        links[r].along = u[LAST];
+        links[r].against = d[LAST];
+        links[r].near_ion = near_ion;
+        near_ion = far_ion;
     }
+    links[fast->layout.rows].near_ion = near_ion;
 }
 
 /** Where two lanes meet, with ' for the partner, (1 - G G') Z = z - G z'. Gives -Z', which is what
@@ -146,13 +135,20 @@ INLINE void join(const link_row *last, lanes beyond[STAGES])
     }
 }
 
-/** One row of the sweep up: `crossing` comes in as the next link's, and leaves as this link's. */
-INLINE void substitute(link_row *link, lanes crossing[STAGES])
+/** Leaves every link's `crossing`, and that of the row past the last. */
+INLINE void sweep_up(int rows, link_row *restrict links)
 {
+    lanes next[STAGES];
+    join(&links[rows - 1], next);
     FOR_STAGES (i)
-        link->crossing[i] += link->scale * dot(link->coupling[i], crossing);
-    FOR_STAGES (i)
-        crossing[i] = link->crossing[i];
+        links[rows].crossing[i] = next[i];
+    for (link_row *link = links + rows; link-- > links;) {
+        lanes crossing[STAGES];
+        FOR_STAGES (i)
+            crossing[i] = link->crossing[i] + link->scale * dot(link->coupling[i], next);
+        FOR_STAGES (i)
+            link->crossing[i] = next[i] = crossing[i];
+    }
 }
 
 #endif

@@ -1,136 +1,230 @@
-/** A tracer while it is being stepped. */
+/** Up to LANES tracers while they are being stepped, one in each lane. Their steps are chosen and
+ *  judged together, and only the sweeps are made one tracer at a time. */
 #ifndef ITR_NEI_FAST_STEPPER_H
 #define ITR_NEI_FAST_STEPPER_H
 
-#include "nei/fast/heat.h"
+#include "nei/fast/electrons.h"
+#include "nei/fast/events.h"
 
-/** The electrons' temperature, if the problem is `coulomb`. See temperature.h. */
-typedef struct thermal {
-    itr_heated *state;
-    window_heat heat;
-    float gas_x[STAGES], gas_temperature[STAGES];
-    float misfit, ripple; /* as the window's, but of the gas and in x */
-    float heat_misfit;    /* see heat_misfit; negative until it is known */
+/** One tracer's links, in the layout's rows. */
+typedef struct ions {
+    itr_tracer *tracer;
+    const itr_gas *gas;
+    int_lanes
+        crossed[MAX_ROWS + 1]; /* the net fraction since the gas was neutral; see sweep_down */
+    lanes donors[MAX_ROWS];    /* see itr_fast */
+    lanes crossing[MAX_ROWS];  /* in the last pass */
+} ions;
 
-    float coupling; /* now, of the ions alone */
-    float assumed_coupling[STAGES], found_coupling[STAGES], found_degree[STAGES];
-    float couplers[ITR_MAX_SLOTS]; /* are to the coupling as the donors are to the degree */
-
-    /* The solution. Rates are for the window's whole exposure. */
-    float ratio[STAGES];
-    double last_energy;
-    float collisions[STAGES], shock_gain; /* the rates at which they raise ln energy */
-    float stiffness[STAGES];              /* the rate at which collisions damp its errors */
-    float error, lasting;                 /* in tolerances; the factor on a relative error */
-} thermal;
+/** What a lane knows from the start of a step. */
+typedef struct {
+    struct view view;
+    lanes advice[ITR_ADVICE], phi;
+    lanes degree, coupling; /* without the floor of the degree */
+    lanes least_degree, floor_coupling, least_allowance;
+    int_lanes first_node; /* of its rates in the table */
+    int_lanes pass;       /* from 0 */
+    lanes wanted;         /* the exposure to try */
+    charges electrons;
+} lane_states;
 
 typedef struct {
-    int_lanes crossed[MAX_ROWS + 1]; /* see sweep_down */
-    struct reach reach;
-    struct window window;
-    stage_rates rates[STAGES];
-    itr_advice advice;
-    history past;
     const itr_fast *fast;
-    itr_tracer *tracer;
-
-    /* Degrees of ionization, which a step may take several passes to make consistent. */
-    int pass;     /* 0 between steps */
-    float degree; /* now, before the floor is applied */
-    float assumed_degree[STAGES];
-    const itr_gas *gas;
-    const float *donors; /* see itr_fast_donors */
-    float own_donors[ITR_MAX_SLOTS];
-
-    struct thermal thermal;
+    bool finishing;
+    lane_set busy;
+    itr_history *history[OWN_LANES];
+    itr_status status;
+    itr_error *err;
+    itr_effort effort;
+    lane_states now;
+    struct ions ions[LANES];
+    link_row links[MAX_ROWS + 1];
 } stepper;
 
-/** Bring up to date what follows from `crossed`. */
-INLINE void take_stock(stepper *s, bool self_consistent)
-{
-    int rows = s->fast->layout.rows;
-    s->crossed[rows] = -partner(s->crossed[rows - 1]);
-    if (self_consistent) {
-        lanes degree = {0};
-        for (int r = 0; r < rows; r++)
-            degree += load(s->donors + r * LANES) * to_floats(s->crossed[r]);
-        s->degree = s->gas->fixed_degree + total(degree) * (1.f / ITR_WHOLE);
-    }
-}
-
-/* The ions that are being made have about this share of the steepest rate's slope. The errors of a
- * runaway are larger, so there even the steepest must be allowed for. */
-static const float FRONT_STEEPNESS = 0.25f;
-static const float RUNAWAY_STEEPNESS = 1;
-
-INLINE bool may_be_neutral(const stepper *s)
-{
-    const itr_pending *pending = &s->tracer->pending;
-    float coldest = INFINITY;
-    for (int k = 0; k <= pending->lines; k++)
-        coldest = smaller(coldest, pending->x[k]);
-    return coldest < 0.3f || s->degree < s->gas->all_nuclei / 2;
-}
-
-/* Rows overlap in the state. The lanes past the used ones have no rates, so what they load is
- * harmless, and what they store is overwritten by the next row. */
-INLINE void open_stepper(const itr_fast *fast, itr_tracer *tracer, const itr_gas *gas,
-                         int untouched, stepper *s)
+INLINE void open_stepper(stepper *s, const itr_fast *fast, bool finishing, itr_error *err)
 {
     s->fast = fast;
-    s->tracer = tracer;
-    s->advice = tracer->advice;
-
-    s->pass = 0;
-    s->gas = gas;
-    s->donors = fast->problem->common_gas ? fast->common_donors : s->own_donors;
-    if (fast->problem->self_consistent && !fast->problem->common_gas)
-        itr_fast_donors(fast, gas, s->own_donors);
-    for (int r = 0, rows = fast->layout.rows, stride = fast->layout.used_lanes; r < rows; r++)
-        s->crossed[r] = load_ints(tracer->crossed + r * stride);
-    take_stock(s, fast->problem->self_consistent);
-    bool runaway = fast->problem->self_consistent && may_be_neutral(s);
-    open_history(&fast->table, &tracer->pending, untouched,
-                 runaway ? RUNAWAY_STEEPNESS : FRONT_STEEPNESS, &s->past);
+    s->finishing = finishing;
+    s->busy = 0;
+    s->status = ITR_OK;
+    s->err = err;
+    memset(&s->effort, 0, sizeof s->effort);
+    memset((void *)&s->now, 0, sizeof s->now);
 }
 
-INLINE void close_stepper(const stepper *s)
+/** Bring up to date what follows from a lane's `crossed`. */
+INLINE void count_electrons(stepper *s, int lane)
 {
-    int32_t *crossed = s->tracer->crossed;
-    for (int r = 0, rows = s->fast->layout.rows, stride = s->fast->layout.used_lanes; r < rows; r++)
-        store_ints(crossed + r * stride, s->crossed[r]);
-    close_history(&s->past);
-    s->tracer->lines_to_shock -= s->tracer->lines_to_shock == ITR_NO_SHOCK ? 0 : s->past.first;
-    s->tracer->advice = s->advice;
+    const itr_fast *fast = s->fast;
+    ions *own = &s->ions[lane];
+    int rows = fast->layout.rows;
+    own->crossed[rows] = -partner(own->crossed[rows - 1]);
+    lanes degree = all(0), coupling = all(0);
+    for (int r = 0; fast->problem->self_consistent && r < rows; r++) {
+        lanes given = own->donors[r] * fraction_of(own->crossed[r]);
+        degree += given;
+        coupling += given * load(fast->coupling_steps + r * LANES);
+    }
+    lanes sums = four_totals(degree, coupling, degree, coupling);
+    put(&s->now.degree, lane, own->gas->fixed_degree + sums[0]);
+    put(&s->now.coupling, lane, own->gas->fixed_coupling + sums[1]);
 }
 
-/** Restart the age, if the steps have just reached the first shock. */
-INLINE void pass_shock(const stepper *s)
+INLINE void load_fractions(stepper *s, int lane)
 {
-    itr_tracer *tracer = s->tracer;
-    if (s->past.first == tracer->lines_to_shock) {
-        tracer->age_before_shock = (float)tracer->age;
-        tracer->age = 0;
-        tracer->lines_to_shock = ITR_NO_SHOCK;
+    const itr_layout *layout = &s->fast->layout;
+    ions *own = &s->ions[lane];
+    const int32_t *above = own->tracer->above;
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
+        int_lanes row = {};
+        FOR_ALL_OWN_LANES (i)
+            OWN(row, i) = above[layout->link[r * LANES + i]];
+        own->crossed[r] = row * load_ints(layout->direction + r * LANES);
+    }
+    count_electrons(s, lane);
+}
+
+INLINE void store_fractions(const stepper *s, int lane)
+{
+    const itr_layout *layout = &s->fast->layout;
+    const ions *own = &s->ions[lane];
+    int32_t *restrict above = own->tracer->above;
+    for (int r = 0, rows = layout->rows; r < rows; r++)
+        FOR_ALL_OWN_LANES (i) {
+            int direction = layout->direction[r * LANES + i];
+            if (direction)
+                above[layout->link[r * LANES + i]] = direction * OWN(own->crossed[r], i);
+        }
+}
+
+/** Deal with the events that come first. Returns whether a step is then due. */
+INLINE bool needs_lane(stepper *s, itr_history *history)
+{
+    while (itr_has_event(s->fast, history))
+        itr_take_event(s->fast, history, &s->status, s->err);
+    return itr_history_view(s->fast, history, s->finishing) > 0;
+}
+
+/** Give a lane to a tracer. The lane's history is set already. */
+INLINE void seat(stepper *s, int lane, itr_tracer *tracer, const itr_gas *gas)
+{
+    const itr_fast *fast = s->fast;
+    ions *own = &s->ions[lane];
+    own->tracer = tracer;
+    own->gas = gas;
+    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+        lanes nuclei = {};
+        if (fast->problem->common_gas) {
+            own->donors[r] = load(fast->common_donors + r * LANES);
+            continue;
+        }
+        FOR_ALL_OWN_LANES (i)
+            OWN(nuclei, i) = gas->nuclei[fast->layout.element[r * LANES + i]];
+        own->donors[r] = nuclei * to_floats(load_ints(fast->layout.direction + r * LANES));
+    }
+    load_fractions(s, lane);
+    FOR_OWN_LANES (i, 1U << lane) {
+        float least = itr_gas_least_degree(gas);
+        OWN(s->now.electrons.nuclei, i) = gas->all_nuclei;
+        OWN(s->now.least_degree, i) = least;
+        OWN(s->now.floor_coupling, i) = (float)itr_gas_added_coupling(gas, 0);
+        OWN(s->now.first_node, i) = gas->stays_ionized * fast->table.nodes;
+    }
+    s->busy |= 1U << lane;
+}
+
+/** Copy `count` segments to a lane's view. A window may not pass an event, nor the place where gas
+ *  without shock heat gets its first. */
+INLINE void fill_view(const itr_fast *fast, const itr_history *history, int count, int usable,
+                      int tracks, view *v, int i)
+{
+    const itr_segment *segment = &history->segment[history->first];
+    const float *at = history->tracer->at;
+    FOR_EACH (t, tracks)
+        OWN(v->knot[0][t], i) = at[t];
+    for (int k = 0; k < count; k++) {
+        OWN(v->exposure[k], i) = segment[k].exposure;
+        FOR_EACH (t, tracks)
+            OWN(v->knot[k + 1][t], i) = segment[k].end[t];
+        if (tracks > 1)
+            OWN(v->lag[k], i) = segment[k].lag;
+    }
+    int k = 1;
+    while (k < usable &&
+           !((segment[k].events & ITR_IONIZES) | (segment[k - 1].events & ITR_ENDS_AT_SHOCK) |
+             (segment[k].exposure <= fast->table.negligible_age) |
+             (tracks > 1 && segment[k - 1].end[ITR_LOG_REST] == 0 &&
+              segment[k].end[ITR_LOG_REST] < 0)))
+        k++;
+    OWN(v->count, i) = count;
+    OWN(v->usable, i) = k;
+}
+
+enum { NO_TASK, STEP_TASK, EVENT_TASK };
+
+/* The n-th step may always leave an error of this many tolerances over n, in links too slow to
+ * have an allowance of their own. A million steps then add up to half a tolerance. */
+static const float SLOW_ALLOWANCE = 0.04f;
+
+/** If a step is next for lane i, set it up. */
+INLINE int next_task(stepper *s, int i)
+{
+    const itr_fast *fast = s->fast;
+    const itr_history *history = s->history[OWN_INDEX(i)];
+    if (itr_has_event(fast, history))
+        return EVENT_TASK;
+    int count = itr_history_view(fast, history, s->finishing);
+    if (count == 0)
+        return NO_TASK;
+    lane_states *now = &s->now;
+    int usable = s->finishing ? count : count - ITR_UNTOUCHED;
+    if (fast->problem->coulomb)
+        fill_view(fast, history, count, usable, ITR_TRACKS, &now->view, i);
+    else
+        fill_view(fast, history, count, usable, 1, &now->view, i);
+    const itr_tracer *tracer = history->tracer;
+    FOR_EACH (a, ITR_ADVICE)
+        OWN(now->advice[a], i) = tracer->advice[a];
+    OWN(now->phi, i) = (float)tracer->electron_share;
+    OWN(now->least_allowance, i) = SLOW_ALLOWANCE / (tracer->steps + 4.f);
+    OWN(now->pass, i) = 0;
+    OWN(now->wanted, i) = -1; /* see propose */
+    return STEP_TASK;
+}
+
+/** Start the next step in these lanes. Those that have none left are stored, and become free. */
+INLINE void begin_steps(stepper *s, lane_set fresh)
+{
+    while (fresh) {
+        int_lanes task = {}, changed = {};
+        FOR_OWN_LANES (i, fresh)
+            OWN(task, i) = next_task(s, i);
+        lane_set events = lanes_where(task == (int)EVENT_TASK);
+        lane_set done = fresh & lanes_where(task == (int)NO_TASK);
+        FOR_LANES (lane, events | done)
+            store_fractions(s, lane);
+        wait_for_lanes();
+        FOR_OWN_LANES (i, events)
+            OWN(changed, i) =
+                -itr_take_event(s->fast, s->history[OWN_INDEX(i)], &s->status, s->err);
+        wait_for_lanes();
+        FOR_LANES (lane, lanes_where(changed))
+            load_fractions(s, lane);
+        s->busy &= ~done;
+        fresh = events;
     }
 }
 
-/** Move to the end of the window. Rounding up or down in the golden-ratio sequence lets changes
- *  below one unit add up. */
-INLINE void accept(stepper *s, const link_row *links, float mean_degree, bool self_consistent)
+/** Add `scale` times the last pass's crossings. Rounding up or down in the golden-ratio sequence
+ *  lets changes below one unit add up. */
+INLINE void move_ions(stepper *s, int lane, float scale, uint32_t step)
 {
-    float age = s->window.exposure * mean_degree;
-    /* A step too short for the table's units was solved as a longer one. */
-    float units = ITR_WHOLE * smaller(age * (s->fast->table.rate_unit / ITR_LEAST_TABLE_AGE), 1);
-    s->advice.dither += 0x9E3779B9U;
-    lanes dither = all((float)(s->advice.dither >> 8) * 0x1p-24f);
-    for (int r = 0, rows = s->fast->layout.rows; r < rows; r++) {
-        lanes crossing = links[r].crossing[LAST];
-        s->crossed[r] += to_ints(crossing * units + with_sign_of(crossing, dither));
-    }
-    take_stock(s, self_consistent);
-    consume(&s->past, s->window.whole, s->window.part, s->window.last_x);
-    s->tracer->age += age;
+    ions *own = &s->ions[lane];
+    lanes dither = all((float)(step * 0x9E3779B9U >> 8) * 0x1p-24f);
+    for (int r = 0, rows = s->fast->layout.rows; r < rows; r++)
+        own->crossed[r] += to_ints(own->crossing[r] * (scale * ITR_WHOLE) +
+                                   with_sign_of(own->crossing[r], dither));
+    count_electrons(s, lane);
 }
 
 #endif

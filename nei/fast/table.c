@@ -26,10 +26,15 @@ static float *samples_at(const sampling *s, const itr_table *table, int node)
     return s->samples + (node + MARGIN) * table->node_floats;
 }
 
+static float warp(float x)
+{
+    return x / sqrtf(ITR_WARP + x * x);
+}
+
 static double x_of_node(const itr_table *table, int node)
 {
     double warped = ((double)node + SPARE - table->node_offset) / table->node_scale;
-    return warped * sqrt(6 / (1 - warped * warped));
+    return warped * sqrt(ITR_WARP / (1 - warped * warped));
 }
 
 static float rate_of(double log_rate)
@@ -37,23 +42,24 @@ static float rate_of(double log_rate)
     return log_rate > -70 ? expf((float)(log_rate + 25)) * 1.38879439e-11f : 0; /* e^-25 */
 }
 
-/* Returns the node's first_ionization. */
-static float sample_node(const sampling *s, double x, float *sample)
+/* Of a link's ionization or recombination rate among a node's. */
+static int place_of(const itr_layout *layout, int slot, bool ionization)
 {
-    int lanes = s->layout->lanes;
-    float slowest_neutral = INFINITY;
+    bool against = ionization == (layout->direction[slot] < 0);
+    return slot + (slot / layout->lanes + against) * layout->lanes;
+}
+
+static void sample_node(const sampling *s, double x, float *sample)
+{
     ITR_FOR_ELEMENTS (z, s->elements) {
         double log_up[ITR_MAX_Z], log_down[ITR_MAX_Z];
         itr_rates_log_at(s->rates, z, x + log10f(ITR_X_ZERO_K), log_up, log_down);
         for (int q = 0; q < z; q++) {
-            int slot = s->layout->slot[z][q], reversed = itr_slot_is_reversed(slot);
-            float *link = sample + slot + slot / lanes * lanes;
-            link[reversed * lanes] = rate_of(log_up[q]);
-            link[!reversed * lanes] = rate_of(log_down[q]);
+            int slot = s->layout->slot[z][q];
+            sample[place_of(s->layout, slot, true)] = rate_of(log_up[q]);
+            sample[place_of(s->layout, slot, false)] = rate_of(log_down[q]);
         }
-        slowest_neutral = fminf(slowest_neutral, log_up[0] > log_down[0] ? rate_of(log_up[0]) : 0);
     }
-    return slowest_neutral;
 }
 
 /* Continue the cubic through the last four nodes, in the direction of `step` floats. */
@@ -67,8 +73,7 @@ static void extrapolate(float *edge, ptrdiff_t step, size_t count)
 static void sample_all(const sampling *s, itr_table *table)
 {
     for (int node = 0; node <= s->cells; node++)
-        table->first_ionization[node + SPARE] =
-            sample_node(s, x_of_node(table, node), samples_at(s, table, node));
+        sample_node(s, x_of_node(table, node), samples_at(s, table, node));
     ptrdiff_t step = (ptrdiff_t)table->node_floats;
     extrapolate(samples_at(s, table, 0), -step, table->node_floats);
     extrapolate(samples_at(s, table, s->cells), step, table->node_floats);
@@ -86,6 +91,32 @@ static void fit_spline(const sampling *s, itr_table *table)
         float fourth = f[i - 2 * step] + f[i + 2 * step] - 2 * f[i] - 4 * second;
         float coefficient = f[i] - second / 8 + fourth * (3.f / 128);
         table->coefficients[i] = coefficient > NEGLIGIBLE_RATE ? coefficient * per_unit : 0;
+    }
+}
+
+static void copy_without_neutrals(const sampling *s, itr_table *table)
+{
+    size_t floats = table->nodes * table->node_floats;
+    float *copy = memcpy(table->coefficients + floats, table->coefficients, floats * sizeof *copy);
+    ITR_FOR_ELEMENTS (z, s->elements) {
+        size_t place = place_of(s->layout, s->layout->slot[z][0], false);
+        for (; place < floats; place += table->node_floats)
+            copy[place] = 0;
+    }
+}
+
+static void find_slopes(const sampling *s, itr_table *table)
+{
+    float *slope = table->slopes;
+    for (int first = 0; first <= table->nodes; first += ITR_NODES_PER_SLOPE) {
+        int middle = first + ITR_NODES_PER_SLOPE / 2;
+        int node = (int)within(middle - SPARE, 1, s->cells);
+        const float *a = samples_at(s, table, node - 1), *b = samples_at(s, table, node);
+        float per_x = 2 / (x_of_node(table, node) - x_of_node(table, node - 1));
+#pragma omp simd
+        for (size_t i = 0; i < table->node_floats; i++)
+            slope[i] = per_x * fabsf(b[i] - a[i]) / (b[i] + a[i] + NEGLIGIBLE_RATE);
+        slope += table->node_floats;
     }
 }
 
@@ -124,26 +155,27 @@ static float survey(const sampling *s, itr_table *table)
 static void release(itr_table *table)
 {
     free(table->coefficients);
-    free(table->first_ionization);
-    table->coefficients = table->first_ionization = NULL;
+    free(table->slopes);
+    table->coefficients = table->slopes = NULL;
 }
 
 static bool build(sampling *s, itr_table *table, float *error)
 {
     release(table);
-    int nodes = s->cells + 1 + 2 * SPARE;
+    table->nodes = s->cells + 1 + 2 * SPARE;
     table->node_scale = s->cells / (s->last - s->first);
     table->node_offset = SPARE - s->first * table->node_scale;
-    table->last_place = nodes - 2;
     size_t node_bytes = table->node_floats * sizeof(float);
-    table->coefficients = aligned_alloc(64, (nodes * node_bytes + 63) / 64 * 64);
-    table->first_ionization = calloc(nodes, sizeof(float));
+    table->coefficients = aligned_alloc(64, 2 * table->nodes * node_bytes);
+    table->slopes = aligned_alloc(64, (itr_table_slope_floats(table) + 15) / 16 * 64);
     s->samples = calloc(s->cells + 1 + 2 * MARGIN, node_bytes);
-    bool allocated = table->coefficients && table->first_ionization && s->samples;
+    bool allocated = table->coefficients && table->slopes && s->samples;
     if (allocated) {
         sample_all(s, table);
         *error = survey(s, table);
         fit_spline(s, table);
+        copy_without_neutrals(s, table);
+        find_slopes(s, table);
     }
     free(s->samples);
     return allocated;
@@ -188,8 +220,8 @@ itr_status itr_table_build(const itr_rates *rates, itr_element_set elements,
     sampling s = {.rates = rates,
                   .elements = elements,
                   .layout = layout,
-                  .first = itr_table_warp(table->first_x),
-                  .last = itr_table_warp(table->last_x)};
+                  .first = warp(table->first_x),
+                  .last = warp(table->last_x)};
     s.cells = 8 + (int)(20 * (s.last - s.first) / cbrt(tolerance)); /* enough for real atoms */
     float error = 0;
     for (int refinements = 0; refinements <= MAX_REFINEMENTS; refinements++, s.cells *= 2) {

@@ -11,7 +11,8 @@
 #include <stddef.h>
 
 static const float ITR_X_ZERO_K = 1e4f;
-static const float ITR_LEAST_TABLE_AGE = 1e-11f;
+
+enum { ITR_NODES_PER_SLOPE = 4 };
 
 typedef struct {
     itr_element_set elements;
@@ -20,43 +21,31 @@ typedef struct {
 } itr_table_purpose;
 
 typedef struct {
-    float *coefficients; /* [node][row][along the lane, against it][lane] */
+    /* [node][row][along the lane, against it][lane]. The nodes come twice, the second time without
+     * recombination to neutral atoms. */
+    float *coefficients;
+    float *slopes; /* |d ln rate / dx| in the same order, once for each ITR_NODES_PER_SLOPE */
+    int nodes;
     size_t node_floats;
-    float node_scale, node_offset, last_place;
+    float node_scale, node_offset;
     float first_x, last_x; /* the edges of the rates */
     float steepness;       /* scales itr_table_reach */
     float rate_unit;       /* cm^3/s, of the coefficients: a tenth of the fastest link's rate */
     float negligible_age;  /* s/cm^3 in which no fraction changes by more than 1e-14 */
 
-    /* [node]: cm^3/s of the slowest neutral atom; 0 if any stays neutral */
-    float *first_ionization;
-
     itr_table_purpose purpose; /* zeros unless it is whole, and of the built-in rates */
 } itr_table;
 
-/** Rates are steepest near 1e4 K, so nodes are uniform in this function of x. */
-static inline float itr_table_warp(float x)
-{
-    return x / sqrtf(6 + x * x);
-}
+/* Rates are steepest near 1e4 K, so nodes are uniform in x / sqrt(ITR_WARP + x^2). */
+#define ITR_WARP 6
 
-/** The place of x among the nodes, at least 1 from either end. */
-static inline float itr_table_place(const itr_table *table, float x)
-{
-    float place = itr_table_warp(x) * table->node_scale + table->node_offset;
-    return within(place, 1, table->last_place);
-}
+/* Ages in the table's units are kept where determinants, which go as their cube, fit in a float.
+ * The slowest links are in equilibrium long before the upper limit. */
+static const float ITR_LEAST_TABLE_AGE = 1e-11f, ITR_MOST_TABLE_AGE = 1e11f;
 
-static inline int itr_table_nearest(float place)
+static inline size_t itr_table_slope_floats(const itr_table *table)
 {
-    return (int)(place + 0.5f); /* NOLINT(bugprone-incorrect-roundings): it is positive */
-}
-
-/** An age in the table's units, kept where determinants, which go as its cube, fit in a float. The
- *  slowest links are in equilibrium long before the upper limit. */
-static inline float itr_table_age(const itr_table *table, float age)
-{
-    return within(age * table->rate_unit, ITR_LEAST_TABLE_AGE, 1e11f);
+    return (table->nodes / ITR_NODES_PER_SLOPE + 1) * table->node_floats;
 }
 
 /** The change of x over which no rate that matters changes by more than a factor of e. The shape

@@ -1,352 +1,316 @@
-/** The electrons' own temperature. Their energy, the degree of ionization times the ratio of
- *  coulomb.h, is one more unknown of each step. Compression and ionization leave it as it is. It is
- *  solved first, from the charges that the pass assumes, and gives the stages' temperatures. */
+/** The electrons' own temperature, from the equation of coulomb.h and the charges that a pass
+ *  assumes.
+ *
+ *  Let m be the shock heat in units that compression and cooling leave alone, and 1 at the window's
+ *  end. The electrons hold phi m. Shocks add share dm to that, which is known in closed form
+ * however strong they are, so Radau's method has to find only w, the part that collisions add:
+ *
+ *      phi m = (phi m)_0 + share (m - m_0) + w
+ *      dw / d exposure = rate [x_e (m - phi m) - phi m] */
 #ifndef ITR_NEI_FAST_TEMPERATURE_H
 #define ITR_NEI_FAST_TEMPERATURE_H
 
-#include "nei/fast/electrons.h"
+#include "nei/coulomb.h"
+#include "nei/fast/estimate.h"
+#include "nei/fast/window.h"
 
-static const float LN_10 = 2.302585093f;
+enum { MAX_ITERATIONS = 6 };
 
-/* Newton's method may leave this share of the tolerance. */
-static const float NEWTON_SLACK = 0.03f;
-static const int MAX_ITERATIONS = 12;
-
-/* For a relative error in the energy: from truncation, as TRUNCATION_COST; from a misfit, which
- * counts only times the square of the step's pace; and from charges that were assumed wrongly. */
-static const float ENERGY_COST = 0.01f;
-static const float UNEVEN_COST = 0.3f;
-static const float UNEVEN_SATURATION = 10;
-static const float LASTING_COST = 10;
-
-/* As MISMATCH_COST, for a relative error in temperature times the steepest rate's slope. */
-static const float TEMPERATURE_COST = 0.4f;
-
-/* A fit that takes back heat at more than this rate has lost the order of events. */
-static const float MOST_COOLING = 0.2f;
-
-/* Of the collisions to come are counted on to warm the electrons. */
-static const float WARMING_SHARE = 0.5f;
+static const float NEWTON_SLACK = 0.03f; /* tolerances that Newton's method may leave */
+static const float LEAST_HEAT = 1e-12f;
+static const float MOST_EFOLDS = 1e8f; /* keeps determinants finite */
 
 /* Collisions hide uneven heating once a step has this many e-folds of them. */
-static const float HIDING_EFOLDS = 60;
+static const float HIDING_EFOLDS = 30;
 
-/* A line this many times the table's negligible age still heats in no time. */
-static const float SUDDEN_AGES = 1e3f;
+/** The free electrons, as in gas.h: at the step's start, and as assumed at its stages. */
+typedef struct {
+    lanes nuclei, first_degree, first_coupling;
+    lanes degree[STAGES], coupling[STAGES];
+} charges;
 
-INLINE float relative_change(float from, float to)
+typedef struct {
+    lanes gas_x, rest, heat, heating; /* f, m and dm / dt */
+    lanes unaided;                    /* phi m without collisions */
+    lanes gain;                       /* T_e / T is rest + gain phi m */
+    lanes share, charge;              /* of the shocks' heat; x_e */
+    lanes rate_factor, log_factor;    /* see collide */
+
+    /* Where Newton's method last was. Rates are for the window's whole exposure. */
+    lanes held, ratio; /* phi m and T_e / T */
+    lanes rate, collisions, steepness, stiffness;
+} thermal_stage;
+
+typedef struct thermal {
+    int_lanes heated, solved;
+    lanes first_share;      /* the mean over the window's heat, at the first degree */
+    lanes shares[ITR_VIEW]; /* the electrons' part of the heat up to each knot, */
+    lanes heats[ITR_VIEW];  /* and all of it */
+    lanes per_heat;         /* scales those two to m */
+    thermal_stage at[STAGES];
+    lanes w[STAGES], inverse[STAGES][STAGES]; /* of Newton's matrix */
+    lanes kept, added;                        /* the new phi is kept phi + added */
+    lanes last_log_ratio;                     /* log10(T_e / T) at the end */
+    lanes error;                              /* that lasts, relative to T_e */
+} thermal;
+
+INLINE void add_up_shocks(const view *v, const window *w, const charges *e, thermal *t)
 {
-    return 2 * fabsf(to - from) / (to + from);
-}
-
-INLINE float coupling_with_floor(const stepper *s, float coupling, float degree)
-{
-    return larger(coupling + (float)itr_gas_added_coupling(s->gas, degree), FLT_MIN);
-}
-
-INLINE float first_coupling(const stepper *s)
-{
-    return coupling_with_floor(s, s->thermal.coupling, s->degree);
-}
-
-/** Bring the coupling up to date with `crossed`. */
-INLINE void take_thermal_stock(stepper *s)
-{
-    lanes sum = {0};
-    for (int r = 0, rows = s->fast->layout.rows; r < rows; r++)
-        sum += load(s->thermal.couplers + r * LANES) * to_floats(s->crossed[r]);
-    s->thermal.coupling = s->gas->fixed_coupling + total(sum) * (1.f / ITR_WHOLE);
-}
-
-INLINE void open_thermal(stepper *s, bool self_consistent)
-{
-    thermal *t = &s->thermal;
-    t->state = itr_fast_heated(s->fast, s->tracer);
-    t->coupling = s->gas->fixed_coupling;
-    if (self_consistent) {
-        for (int r = 0, rows = s->fast->layout.rows; r < rows; r++) {
-            lanes couplers =
-                load(s->donors + r * LANES) * load(s->fast->coupling_steps + r * LANES);
-            store(t->couplers + r * LANES, couplers);
+    lanes heat = all(0), shares = all(0), before = all(0);
+    for (int k = 0; k < w->knots; k++) {
+        int_lanes shock = w->risen[k][HEAT] > before;
+        before = w->risen[k][HEAT];
+        if (lanes_where(shock)) {
+            lanes more = where(shock, exponential(before) - 1, heat);
+            shares += unless_zero(
+                shock, (more - heat) * itr_shock_share(e->nuclei, e->first_degree, v->lag[k]));
+            heat = more;
         }
-        take_thermal_stock(s);
-    } else {
-        s->degree = 1;
-        FOR_STAGES (i) {
-            s->assumed_degree[i] = 1;
-            t->assumed_coupling[i] = t->coupling;
-        }
+        t->heats[k] = heat;
+        t->shares[k] = shares;
     }
-    if (t->state->energy == 0)
-        t->state->energy = first_degree(s);
+    t->first_share = unless_zero(heat > 0, shares / heat);
+    t->per_heat = heat;
 }
 
-INLINE void note_temperature(const stepper *s, float gas_x)
+/** Set all that does not depend on collisions. Returns the first T_e / T. */
+INLINE lanes set_stages(const view *v, const window *w, const charges *e, lanes phi, thermal *t)
 {
-    itr_heated *state = s->thermal.state;
-    state->ratio = (float)state->energy / first_degree(s);
-    state->peak_x = larger(state->peak_x, gas_x + logf(state->ratio) * (1 / LN_10));
-}
-
-/** Pass the first line, in which nothing but heating has time to happen. */
-INLINE void heat_suddenly(const stepper *s)
-{
-    itr_heated *state = s->thermal.state;
-    int k = s->past.first;
-    if (state->heat[k] > 0) {
-        float degree = first_degree(s);
-        float share = itr_heat_share(s->gas->all_nuclei, degree, state->lag_before[k],
-                                     state->lag_after[k], state->lag_intercept[k]);
-        state->energy =
-            degree * itr_ratio_after_jump(state->energy / degree, share, state->heat[k]);
-    }
-    note_temperature(s, s->past.pending->x[k + 1]);
-}
-
-/** The coupling goes as a power of the degree. Assume it at stage i, from a pair that is known. */
-INLINE void assume_coupling(stepper *s, int i, float degree, float coupling)
-{
-    float power = s->thermal.state->coupling_power, change = s->assumed_degree[i] / degree - 1;
-    s->thermal.assumed_coupling[i] =
-        larger(coupling * (1 + power * change * (1 + (power - 1) / 2 * change)), coupling / 4);
-}
-
-/** The rates at which shocks give the electrons energy at the stages. */
-INLINE lanes shock_sources(const stepper *s)
-{
-    const thermal *t = &s->thermal;
-    lanes sources[4] = {0};
-    for (int v = 0; t->heat.total > 0 && v < s->reach.vectors; v++)
-        FOR_STAGES (i)
-            sources[i] += s->assumed_degree[i] * t->heat.weight[i][v] *
-                          heat_shares(t->state, s->past.first + v * LANES, t->heat.heat[v],
-                                      s->gas->all_nuclei, s->assumed_degree[i]);
-    return four_totals(sources);
-}
-
-/** Solve m x = b, and leave x in b. */
-INLINE void solve_stages(double m[STAGES][STAGES], double b[STAGES])
-{
-    double x[STAGES] = {0}, determinant = 0;
-    FOR_STAGES (i)
-        FOR_STAGES (j) {
-            double cofactor = COFACTOR(m, i, j);
-            x[j] += cofactor * b[i];
-            determinant += i == 0 ? m[0][j] * cofactor : 0;
-        }
-    FOR_STAGES (i)
-        b[i] = x[i] * (1 / determinant);
-}
-
-INLINE lanes stage_logs(const float value[STAGES])
-{
-    int_lanes stage = lane_numbers();
-    return decimal_log(
-        where(stage == 0, all(value[0]), where(stage == 1, all(value[1]), all(value[LAST]))));
-}
-
-/** Newton's method, from the ratios that are there. False if it does not converge. */
-INLINE bool solve_energy(stepper *s)
-{
-    thermal *t = &s->thermal;
-    const float *degree = s->assumed_degree;
-    lanes source = shock_sources(s), log_degree = stage_logs(degree);
-    double first = t->state->energy, energy[STAGES], log_gas[STAGES], log_electrons[STAGES];
+    const lanes *first = v->knot[0];
+    lanes rest = exponential(first[ITR_LOG_REST]), first_heat = at_least(1 - rest, LEAST_HEAT);
+    lanes all_heat = first_heat + t->per_heat;
+    t->per_heat = 1 / all_heat;
+    t->kept = first_heat / all_heat;
+    t->solved = t->heated;
     FOR_STAGES (i) {
-        energy[i] = t->ratio[i] * degree[i];
-        log_gas[i] = LN_10 * t->gas_x[i] + logf(ITR_X_ZERO_K);
-        log_electrons[i] =
-            itr_density_from_entropy(log_gas[i], t->heat.entropy[i]) + LN_10 * log_degree[i];
+        thermal_stage *s = &t->at[i];
+        parabola fit = w->fit[HEAT];
+        lanes grown = exponential(at_stage(fit, i)), degree = e->degree[i];
+        s->heat = (first_heat + (grown - 1)) / all_heat;
+        t->solved &= s->heat > t->kept / 2; /* or the parabola has taken heat back */
+        s->heat = greater(s->heat, t->kept / 2);
+        s->heating = grown * t->per_heat * (2 * fit.slope + 6 * (2 * STAGE_TIME[i] - 1) * fit.bend);
+        s->rest = exponential(first[ITR_LOG_REST] + at_stage(w->fit[ITR_LOG_REST], i));
+        s->gain = (1 - s->rest) * (1 + e->nuclei) / (s->heat * degree);
+        s->unaided = phi * t->kept + t->first_share * (s->heat - t->kept);
+        lanes odds = t->first_share * degree;
+        s->share = odds / (odds + (1 - t->first_share) * e->first_degree);
+        s->charge = degree / e->nuclei;
+
+        s->gas_x = first[ITR_X] + at_stage(w->fit[ITR_X], i);
+        lanes log_gas = LN_10 * s->gas_x + logf(ITR_X_ZERO_K);
+        lanes log_density = first[ITR_LOG_DENSITY] + at_stage(w->fit[ITR_LOG_DENSITY], i) +
+                            LN_10 * decimal_log(degree);
+        s->rate_factor =
+            w->exposure * e->coupling[i] * exponential(-1.5f * log_gas) * (float)(1 / ITR_SPITZER);
+        s->log_factor = (float)(24 - ITR_LOG_KELVIN_PER_EV) - log_density / 2 + log_gas;
     }
+    return itr_electron_ratio(e->nuclei, e->first_degree, rest, 1 - rest, phi);
+}
+
+/** itr_collision_rate, and what follows from it, if collisions have added w. */
+INLINE void collide(thermal_stage *s, lanes w)
+{
+    s->held = s->unaided + w;
+    s->ratio = at_least(s->rest + s->gain * s->held, 1e-15f);
+    lanes per_ratio = 1 / s->ratio;
+    lanes coulomb_log = at_least(s->log_factor + LN_10 * decimal_log(s->ratio), 1);
+    s->rate =
+        at_most(s->rate_factor * coulomb_log * per_ratio * square_root(per_ratio), MOST_EFOLDS);
+    s->collisions = s->rate * (s->charge * (s->heat - s->held) - s->held);
+    s->steepness = 1.5f - unless_zero(coulomb_log > 1, rough_reciprocal(coulomb_log));
+    s->stiffness = at_least(
+        s->rate * (1 + s->charge) + s->steepness * s->collisions * s->gain * per_ratio, -1);
+}
+
+/** The first guess allows for the slowing of collisions as the electrons warm. */
+INLINE lanes guess_collisions(thermal_stage *s, float time)
+{
+    collide(s, all(0));
+    lanes unslowed = time * s->collisions;
+    lanes slowing = square_root(1 + 1.5f * at_least(unslowed * s->gain / s->ratio, 0));
+    return unslowed / (slowing + time * s->rate * (1 + s->charge));
+}
+
+/* Newton's method. A lane that has converged stays where it is, and so finds the same last change
+ * however long the others take. */
+INLINE void solve_collisions(const itr_fast *fast, int_lanes active, thermal *t)
+{
+    lanes change[STAGES];
+    int_lanes settled = {};
+    FOR_STAGES (i)
+        t->w[i] = guess_collisions(&t->at[i], STAGE_TIME[i]);
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-        lanes log_ratio = stage_logs(t->ratio);
-        double m[STAGES][STAGES], change[STAGES];
+        lanes m[STAGES][STAGES], adjugate[STAGES][STAGES], lacking[STAGES];
         FOR_STAGES (i) {
-            double ratio = t->ratio[i];
-            double coulomb_log =
-                itr_coulomb_log(log_electrons[i], log_gas[i] + LN_10 * log_ratio[i]);
-            double efolds =
-                s->window.exposure * itr_collision_pace(s->gas->all_nuclei, degree[i],
-                                                        t->assumed_coupling[i], coulomb_log,
-                                                        ratio * t->gas_temperature[i]);
-            double gain = efolds * (1 - ratio) / ratio; /* of ln energy */
-            t->collisions[i] = (float)gain;
-            t->stiffness[i] = larger((float)(efolds + 1.46 * gain), 0); /* ln L grows too */
-            change[i] = (gain - t->heat.rate[i]) * energy[i] + source[i];
+            thermal_stage *s = &t->at[i];
+            collide(s, t->w[i]);
+            lacking[i] = s->collisions + (s->share - t->first_share) * s->heating;
             FOR_STAGES (j) {
-                change[i] -= W[i][j] * (energy[j] - first);
-                m[i][j] = W[i][j] + (i == j ? t->stiffness[i] + t->heat.rate[i] : 0);
+                lacking[i] -= W[i][j] * t->w[j];
+                m[i][j] = i == j ? W[i][j] + s->stiffness : all(W[i][j]);
             }
         }
-        solve_stages(m, change);
-        bool settled = true;
+        lanes scale = invert(m, adjugate);
+        settled = active;
         FOR_STAGES (i) {
-            settled &= change[i] * change[i] * smaller(t->stiffness[i], 1) <
-                           NEWTON_SLACK * s->fast->tolerance * energy[i] * energy[i] &&
-                       fabs(change[i]) < 0.3 * energy[i];
-            energy[i] += change[i] > -0.7 * energy[i] ? change[i] : -0.7 * energy[i];
-            t->ratio[i] = (float)energy[i] / degree[i];
+            const thermal_stage *s = &t->at[i];
+            FOR_STAGES (j)
+                t->inverse[i][j] = adjugate[i][j] * scale;
+            change[i] = dot(t->inverse[i], lacking);
+            lanes relative = change[i] * s->gain / s->ratio;
+            settled &= relative * relative * clamped(s->stiffness, 1e-4f, 1) <
+                       NEWTON_SLACK * fast->tolerance;
+            change[i] = where(relative < -0.7f, change[i] * (-0.7f / relative), change[i]);
         }
-        t->last_energy = energy[LAST];
-        t->shock_gain =
-            (fabsf(source[0]) + fabsf(source[1]) + fabsf(source[LAST])) / (3 * (float)energy[LAST]);
-        if (settled)
-            return true;
+        if (!lanes_where(active & t->solved & ~settled))
+            break;
+        FOR_STAGES (i)
+            t->w[i] += unless_zero(~settled, change[i]);
     }
-    return false;
-}
-
-/** The energy's error in tolerances, judged as sweep_up judges a link's. */
-INLINE float judge_energy(stepper *s)
-{
-    thermal *t = &s->thermal;
-    const window *w = &s->window;
-    float first = (float)t->state->energy, last = (float)t->last_energy;
-    float first_ratio = first / first_degree(s), energy_miss = 0, ratio_miss = 0;
+    t->solved &= settled;
     FOR_STAGES (i) {
-        energy_miss += TO_START[i] * (t->ratio[i] * s->assumed_degree[i] - first);
-        ratio_miss += TO_START[i] * (t->ratio[i] - first_ratio);
+        thermal_stage *s = &t->at[i];
+        t->w[i] += change[i];
+        s->held = s->unaided + t->w[i];
+        s->ratio = at_least(s->rest + s->gain * s->held, 1e-15f);
     }
-    float z = smaller(t->stiffness[1], 1e15f) + t->heat.total + relative_change(first, last);
-    float pace =
-        smaller(z, SATURATION) + relative_change(first_coupling(s), t->assumed_coupling[LAST]) +
-        1.5f * LN_10 * (fabsf(t->gas_x[LAST] - t->gas_x[1]) + fabsf(t->gas_x[1] - t->gas_x[0]));
-    t->lasting = 1 / (within(z, 1e-4f, 1) + t->stiffness[LAST] / w->exposure * w->later.damping);
-    float miss = smaller(fabsf(energy_miss) / last, fabsf(ratio_miss) / t->ratio[LAST]);
-    float uneven = t->heat_misfit + smaller(fabsf(t->collisions[1]), 1) * LN_10 * t->misfit;
-    return s->fast->per_tolerance * t->lasting *
-           (ENERGY_COST * miss * smaller(pace * pace * (pace + SQUARE_SHARE), SATURATION) +
-            UNEVEN_COST * uneven *
-                smaller(pace * pace + t->heat_misfit + LN_10 * t->misfit, UNEVEN_SATURATION));
 }
 
-/** Solve for the assumed charges, and give the window the electrons' temperatures and shape. */
-INLINE void find_temperatures(stepper *s)
+/** d ln T_e by d ln f, and by the heat if collisions have no time to act. */
+INLINE void sensitivities(const thermal *t, int i, lanes *to_rest, lanes *to_heat)
 {
-    thermal *t = &s->thermal;
-    window *w = &s->window;
-    const itr_table *table = &s->fast->table;
-    bool solved = solve_energy(s);
-    float unhidden = 1 / (1 + t->stiffness[1] * (1 / HIDING_EFOLDS));
-    if (t->heat_misfit < 0)
-        t->heat_misfit = heat_misfit(t->state, &s->past, &s->reach, &t->heat, s->gas->all_nuclei,
-                                     s->assumed_degree[1], t->ratio[1]) *
-                         unhidden;
-    t->error = solved ? judge_energy(s) : 1e3f;
+    const thermal_stage *s = &t->at[i];
+    lanes per_ratio = 1 / s->ratio, phi = s->held / s->heat;
+    lanes all_heat = s->gain * s->heat / at_least(1 - s->rest, LEAST_HEAT); /* (1 + N) / D */
+    *to_rest = s->rest * (1 - phi * all_heat) * per_ratio;
+    *to_heat = all_heat * (s->share - phi) * per_ratio;
+}
+
+/* The parabolas' residuals are added with their signs, since in a shock those of the temperature
+ * and of the heat largely cancel in T_e. Returns the relative misfit of the rate of collisions. */
+INLINE lanes find_misfit(const window *w, const thermal *t, lanes unhidden, course *c)
+{
+    lanes to_rest[STAGES], to_heat[STAGES];
     FOR_STAGES (i)
-        t->error = larger(t->error, -t->heat.rate[i] * unhidden * (1 / MOST_COOLING));
-    lanes log_ratio = stage_logs(t->ratio);
-    float a0 = 0, a1 = 0, a2 = 0; /* as in fit_parabola */
-    FOR_STAGES (i) {
-        float x = w->stage_x[i] = within(t->gas_x[i] + log_ratio[i], table->first_x, table->last_x);
-        float u = 2 * STAGE_TIME[i] - 1;
-        a0 += STAGE_WEIGHT[i] * x;
-        a1 += 3 * STAGE_WEIGHT[i] * u * x;
-        a2 += 2.5f * STAGE_WEIGHT[i] * (3 * u * u - 1) * x;
+        sensitivities(t, i, &to_rest[i], &to_heat[i]);
+    lanes of_x = all(0), of_heat = all(0), of_density = all(0), of_share = all(0);
+    lanes by_heat = unhidden * to_heat[MIDDLE];
+    for (int k = -1; k < w->knots; k++) {
+        lanes rest = residual(w, ITR_LOG_REST, k), heat = residual(w, HEAT, k);
+        of_x = greater(of_x, magnitude(LN_10 * residual(w, ITR_X, k) + to_rest[MIDDLE] * rest +
+                                       by_heat * heat));
+        of_heat = greater(of_heat, greater(magnitude(rest), magnitude(heat)));
+        of_density = greater(of_density, magnitude(residual(w, ITR_LOG_DENSITY, k)));
+        if (k >= 0)
+            of_share = greater(of_share, magnitude(t->shares[k] - t->first_share * t->heats[k]));
     }
-    float steepness = 1 / itr_table_reach(table, a0);
-    w->swing = steepness * (2 * fabsf(a1) + fabsf(a2));
-    w->bend = steepness * fabsf(a2);
-    w->misfit = steepness * (t->misfit + t->heat_misfit * (1 / LN_10));
-    w->ripple = steepness * (t->ripple + t->heat_misfit * (1 / LN_10) * (1 + felt_share(w)));
+    lanes doubt = magnitude(to_rest[LAST] - to_rest[0]) +
+                  unhidden * magnitude(to_heat[LAST] - to_heat[0]) +
+                  2 * (1 - unhidden) * magnitude(by_heat);
+    const thermal_stage *s = &t->at[MIDDLE];
+    c->misfit = unless_zero(w->has_corners, (of_x + doubt * of_heat) * (1 / LN_10));
+    c->bias = unless_zero(w->has_corners,
+                          unhidden * of_share * t->per_heat * s->gain / (LN_10 * s->ratio));
+    return unless_zero(w->has_corners, 1.5f * LN_10 * c->misfit + of_density / 20 +
+                                           of_heat / at_least(1 - s->rest, LEAST_HEAT));
+}
+
+INLINE lanes relative_change(lanes from, lanes to)
+{
+    return 2 * magnitude(to - from) / (to + from);
+}
+
+/** The error that the step leaves in T_e, judged as a link's is. */
+INLINE lanes judge_collisions(const itr_fast *fast, const window *w, const charges *e,
+                              const thermal *t, const course *c, lanes uneven)
+{
+    const thermal_stage *last = &t->at[LAST];
+    lanes z = at_least(t->at[MIDDLE].stiffness, 0), damping = 1 / (1 + z);
+    lanes swing = magnitude(c->stage[0] - c->first) + magnitude(c->stage[1] - c->stage[0]) +
+                  magnitude(c->stage[2] - c->stage[1]);
+    lanes pace = w->rise[HEAT] + 1.5f * LN_10 * swing +
+                 relative_change(e->first_coupling, e->coupling[LAST]);
+    lanes flow = magnitude(t->w[0]) + magnitude(t->w[LAST] - t->w[0]);
+    lanes weight = error_per_miss(z + pace);
+    lanes error = truncation_error(&fast->margins, miss_of(t->w), flow, pace, weight, damping) +
+                  magnitude(t->at[MIDDLE].collisions) * damping * uneven * (weight + uneven);
+
+    /* The closed form is not exact for shocks that follow cooling in the same window. */
+    lanes cooling = at_least(w->rise[ITR_LOG_REST] + w->rise[HEAT], 0);
+    lanes mixed = magnitude(last->share * last->heat - last->held) * (1 - t->kept) *
+                  at_most(cooling * last->rest / at_least(1 - last->rest, LEAST_HEAT), 1);
+    return (error + unless_zero(w->has_corners, mixed * damping)) * magnitude(last->gain) /
+           last->ratio;
 }
 
 /** A low estimate. The electrons are sure to cool with the gas. They warm with it at least by
  *  collisions, in which T_e^2.5 grows in proportion to the gas temperature and the exposure. */
-INLINE float later_electron_x(const stepper *s)
+INLINE lanes later_electron_x(const window *w, const thermal *t, lanes x)
 {
-    const thermal *t = &s->thermal;
-    const window *w = &s->window;
-    float x = w->stage_x[LAST], gas = later_x(w), ceiling = gas + smaller(x - t->gas_x[LAST], 0);
-    if (ceiling <= x)
-        return ceiling;
-    float efolds =
-        WARMING_SHARE * t->stiffness[LAST] * t->ratio[LAST] * w->later.damping / w->exposure;
-    return within(x + 0.4f * (log10f(efolds + FLT_MIN) + gas - x), x, ceiling);
+    const thermal_stage *last = &t->at[LAST];
+    lanes efolds = at_least(last->rate * w->later / w->exposure, 1e-30f);
+    lanes warmed = x + 0.4f * (decimal_log(efolds) + w->later_x - x);
+    lanes cooled = x + at_most(w->later_x - last->gas_x, 0);
+    return greater(cooled, lesser(warmed, w->later_x + at_most(x - last->gas_x, 0)));
 }
 
-/** Turn a window that was fitted to the gas into one for the electrons. */
-INLINE void fit_temperatures(stepper *s, bool self_consistent)
+/** Turn the course of the gas's temperature into that of the electrons', in the lanes that have
+ *  shock heat. In the others they are the same. */
+INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w, const charges *e,
+                           lanes phi, thermal *t, course *c)
 {
-    thermal *t = &s->thermal;
-    window *w = &s->window;
-    if (self_consistent) {
-        guess_degrees(s);
-        FOR_STAGES (i)
-            assume_coupling(s, i, first_degree(s), first_coupling(s));
-    }
-    fit_heat(t->state, &s->past, &s->reach, w, &t->heat);
-    float ratio = (float)t->state->energy / first_degree(s), mean_x = 0;
-    float growth = within(t->state->ratio_growth * w->exposure, -1, 1);
+    course own;
+    add_up_shocks(v, w, e, t);
+    own.first = c->first + decimal_log(set_stages(v, w, e, phi, t));
+    solve_collisions(fast, t->heated, t);
+    own.slope = own.bend = all(0);
     FOR_STAGES (i) {
-        t->gas_x[i] = w->stage_x[i];
-        t->gas_temperature[i] = ITR_X_ZERO_K * expf(LN_10 * w->stage_x[i]);
-        t->ratio[i] = ratio * (2 + growth * STAGE_TIME[i]) / (2 - growth * STAGE_TIME[i]);
-        mean_x += STAGE_WEIGHT[i] * w->stage_x[i];
+        float u = 2 * STAGE_TIME[i] - 1;
+        own.stage[i] = t->at[i].gas_x + decimal_log(t->at[i].ratio);
+        own.slope += 3 * STAGE_WEIGHT[i] * u * own.stage[i];
+        own.bend += 2.5f * STAGE_WEIGHT[i] * (3 * u * u - 1) * own.stage[i];
     }
-    t->misfit = w->misfit * itr_table_reach(&s->fast->table, mean_x);
-    t->ripple = w->ripple * itr_table_reach(&s->fast->table, mean_x);
-    t->heat_misfit = t->heat.total > 0 && w->whole + (w->part > 0) > 1 ? -1 : 0;
-    find_temperatures(s);
+    const thermal_stage *last = &t->at[LAST];
+    t->last_log_ratio = own.stage[LAST] - last->gas_x;
+    lanes unhidden = 1 / (1 + at_least(t->at[MIDDLE].stiffness, 0) * (1 / HIDING_EFOLDS));
+    lanes uneven = find_misfit(w, t, unhidden, &own);
 
-    w->later.x_exposure = w->later.exposure * later_electron_x(s);
+    /* T_e is a sum of exponentials of ln f and the heat, so its bend may be sharper than it looks.
+     */
+    lanes sharpness = at_most(greater(magnitude(w->rise[ITR_LOG_REST]), w->rise[HEAT]) / 10, 1);
+    own.bias += magnitude(own.bend) * sharpness * sharpness * sharpness * sharpness;
+    own.later = later_electron_x(w, t, own.stage[LAST]);
+    t->error = judge_collisions(fast, w, e, t, &own, uneven);
+
+    /* The heat that the parabola misses at the end is added at once. */
+    lanes share = unhidden * last->share + (1 - unhidden) * last->held / last->heat;
+    t->added = t->first_share * (last->heat - t->kept) + t->w[LAST] + share * (1 - last->heat);
+    for (size_t k = 0; k < sizeof own / sizeof(lanes); k++)
+        ((lanes *)c)[k] = where(t->heated, ((lanes *)&own)[k], ((lanes *)c)[k]);
 }
 
-/** What it costs, in tolerances, that the temperatures came from other charges than those found. */
-INLINE float temperature_mismatch(stepper *s, const link_row *links, const estimate *e)
+/** The changes of w and x that follow from small relative changes of the degree and the coupling.
+ */
+INLINE void respond(const thermal *t, const lanes degree[STAGES], const lanes coupling[STAGES],
+                    lanes w[STAGES], lanes x[STAGES])
 {
-    thermal *t = &s->thermal;
-    lanes gains[4] = {0};
-    for (int r = 0, rows = s->fast->layout.rows; r < rows; r++)
-        FOR_STAGES (i)
-            gains[i] += load(t->couplers + r * LANES) * links[r].crossing[i];
-    lanes gain = four_totals(gains);
-    float of_energy = 0, of_dilution = 0;
+    lanes source[STAGES], per_ratio[STAGES], dilution[STAGES];
     FOR_STAGES (i) {
-        t->found_degree[i] = larger(s->degree + e->degree_gain[i], itr_gas_least_degree(s->gas));
-        t->found_coupling[i] =
-            coupling_with_floor(s, t->coupling + gain[i], s->degree + e->degree_gain[i]);
-        float degree = relative_change(t->found_degree[i], s->assumed_degree[i]);
-        float coupling = relative_change(t->found_coupling[i], t->assumed_coupling[i]);
-        float weight = STAGE_WEIGHT[i] / (1 + t->stiffness[i]);
-        of_energy += weight * (fabsf(t->collisions[i]) * (coupling + degree) +
-                               (t->shock_gain + t->stiffness[i]) * degree);
-        of_dilution += weight * (degree + fabsf(t->collisions[i]) * (coupling + degree));
+        const thermal_stage *s = &t->at[i];
+        per_ratio[i] = 1 / s->ratio;
+        dilution[i] = s->gain * s->held * per_ratio[i];
+        lanes by_degree = s->rate * s->charge * (s->heat - s->held) +
+                          s->steepness * s->collisions * dilution[i] +
+                          s->share * (1 - s->share) * s->heating;
+        source[i] = by_degree * degree[i] + s->collisions * coupling[i];
     }
-    float change = t->found_degree[LAST] / first_degree(s) - 1;
-    if (fabsf(change) > 1e-4f)
-        t->state->coupling_power =
-            within((t->found_coupling[LAST] / first_coupling(s) - 1) / change * (2 + change) /
-                       (1 + t->found_coupling[LAST] / first_coupling(s)),
-                   0, 4);
-    return TEMPERATURE_COST * e->age_cost * of_dilution /
-               itr_table_reach(&s->fast->table, s->window.stage_x[1]) +
-           LASTING_COST * s->fast->per_tolerance * t->lasting * of_energy;
-}
-
-/** Prepare another pass, whose degrees are already assumed. */
-INLINE void improve_temperatures(stepper *s)
-{
-    FOR_STAGES (i)
-        assume_coupling(s, i, s->thermal.found_degree[i], s->thermal.found_coupling[i]);
-    find_temperatures(s);
-}
-
-/** Goes after `accept`. */
-INLINE void accept_temperature(stepper *s, bool self_consistent)
-{
-    thermal *t = &s->thermal;
-    if (self_consistent)
-        take_thermal_stock(s);
-
-    /* Where collisions are quick it is the ratio that the step has found, and not the energy. */
-    float held = t->stiffness[LAST] / (1 + t->stiffness[LAST]);
-    t->state->energy =
-        t->last_energy * (1 + held * (first_degree(s) / s->assumed_degree[LAST] - 1));
-    t->state->ratio_growth =
-        2 * (t->ratio[LAST] - t->ratio[1]) /
-        ((t->ratio[LAST] + t->ratio[1]) * (1 - STAGE_TIME[1]) * s->window.exposure);
-    note_temperature(s, s->window.last_x);
+    FOR_STAGES (i) {
+        w[i] = unless_zero(t->heated, dot(t->inverse[i], source));
+        x[i] =
+            unless_zero(t->heated, (t->at[i].gain * per_ratio[i] * w[i] - dilution[i] * degree[i]) *
+                                       (1 / LN_10));
+    }
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "nei/denormals.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 #ifdef __x86_64__
@@ -17,7 +18,13 @@ typedef int32_t int_lanes __attribute__((vector_size(4 * LANES))); /* comparison
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
-enum { TURNS = LANES }; /* the tracers that are stepped in turn */
+/* Work on single lanes. One thread owns them all here, and only one on a GPU. */
+enum { OWN_LANES = LANES };
+#define FOR_OWN_LANES(i, set) FOR_LANES (i, set)
+#define FOR_ALL_OWN_LANES(i) UNROLLED for (int i = 0; (i) < LANES; (i)++)
+#define OWN(v, i) (v)[i]
+#define OWN_INDEX(i) (i)
+#define wait_for_lanes() (void)0
 
 INLINE lanes all(float value)
 {
@@ -36,16 +43,6 @@ INLINE int_lanes load_ints(const int32_t *from)
     int_lanes loaded;
     memcpy(&loaded, from, sizeof loaded);
     return loaded;
-}
-
-INLINE void store(float *to, lanes v)
-{
-    memcpy(to, &v, sizeof v);
-}
-
-INLINE void store_ints(int32_t *to, int_lanes v)
-{
-    memcpy(to, &v, sizeof v);
 }
 
 INLINE lanes to_floats(int_lanes v)
@@ -68,20 +65,27 @@ INLINE lanes where(int_lanes condition, lanes then, lanes otherwise)
 #define FOUR(n, i) (i) ^ (n), ((i) + 1) ^ (n), ((i) + 2) ^ (n), ((i) + 3) ^ (n)
 #if LANES == 16
 #define ORDER(n) FOUR(n, 0), FOUR(n, 4), FOUR(n, 8), FOUR(n, 12)
-#define count_at_most(v, limit) __builtin_popcount(_mm512_cmp_ps_mask(v, all(limit), _CMP_LE_OQ))
+#define lanes_where(condition) ((lane_set)_mm512_movepi32_mask((__m512i)(condition)))
+#define square_root(v) ((lanes)_mm512_sqrt_ps(v))
 #define greater(a, b) ((lanes)_mm512_max_ps(a, b))
 #define lesser(a, b) ((lanes)_mm512_min_ps(a, b))
 #elif LANES == 8
 #define ORDER(n) FOUR(n, 0), FOUR(n, 4)
-#define count_at_most(v, limit) __builtin_popcount(_mm256_movemask_ps((lanes)((v) <= (limit))))
+#define lanes_where(condition) ((lane_set)_mm256_movemask_ps((lanes)(condition)))
+#define square_root(v) ((lanes)_mm256_sqrt_ps(v))
 #define greater(a, b) ((lanes)_mm256_max_ps(a, b))
 #define lesser(a, b) ((lanes)_mm256_min_ps(a, b))
 #else
 #define ORDER(n) FOUR(n, 0)
-INLINE int count_at_most(lanes v, float limit)
+INLINE lane_set lanes_where(int_lanes condition)
 {
-    int_lanes below = v <= limit;
-    return -(below[0] + below[1] + below[2] + below[3]);
+    condition &= (int_lanes){1, 2, 4, 8};
+    return condition[0] | condition[1] | condition[2] | condition[3];
+}
+
+INLINE lanes square_root(lanes v)
+{
+    return (lanes){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
 }
 
 INLINE lanes greater(lanes a, lanes b)

@@ -1,126 +1,169 @@
-/** The stretch of pending history that a step covers, and the parabola that stands for it. */
+/** The stretch of history that a step covers, and the parabolas that stand for it. */
 #ifndef ITR_NEI_FAST_WINDOW_H
 #define ITR_NEI_FAST_WINDOW_H
 
-#include "nei/fast/history.h"
 #include "nei/fast/radau.h"
 
-/* A window shrinks by up to this factor to end at a knot, and so leave a corner out. */
-static const float CUT_RATIO = 1.1f;
+/* A window grows or shrinks by up to this factor to end at a knot, and so leave a corner out. */
+static const float SNAP = 1.1f;
 
-/* What a misfit does to the ions: all of its cubic part counts, and a share of its largest value.
- * Near an output that share is larger, as stiff links keep the error at the parabola's end. */
-static const float ROUGH_SHARE = 0.5f;
-static const float LATE_MISFIT = 10;
-static const float LATE_SPAN = 15;
+/* One more track: the shocks' heat, which is the sum of the falls of ln f. */
+enum { HEAT = ITR_TRACKS, TRACKS };
 
-enum { LINE_VECTORS = ITR_MAX_LINES / LANES + 1 };
+/** The segments that a step looks at. Segment k runs from knot k to knot k + 1. */
+typedef struct view {
+    int_lanes count, usable; /* a window ends within the usable ones */
+    lanes exposure[ITR_VIEW], lag[ITR_VIEW], knot[ITR_VIEW + 1][ITR_TRACKS];
+} view;
 
-/** The lines that a step could cover, from the first that is unsolved. */
-typedef struct reach {
-    lanes start[LINE_VECTORS]; /* the exposure before each; infinite past the last one's end */
-    int vectors, lines;
-} reach;
+/** A track's rise since the window's start, as mean + slope P1 + bend P2, where the P are
+ * Legendre's polynomials over the window. */
+typedef struct {
+    lanes mean, slope, bend;
+} parabola;
 
 typedef struct window {
-    int whole;  /* lines */
-    float part; /* the exposure taken from the next line */
-    float exposure, last_x;
-    float stage_x[STAGES];
-    future later;
+    int_lanes whole; /* segments */
+    lanes cut;       /* the share taken of the next */
+    int_lanes has_corners;
+    lanes exposure;
+    lanes left;           /* the exposure in view after the window */
+    lanes later, later_x; /* the part of that which counts, and the mean of x in it */
 
-    /* In e-folds of the steepest rate. */
-    float swing, bend; /* the parabola's range, and its quadratic Legendre coefficient */
-    float misfit;      /* its largest error */
-    float ripple;      /* the part of that which the ions feel */
+    /* At the end of each segment that any lane's window reaches; a lane repeats its last. */
+    int knots;
+    lanes time[ITR_VIEW], risen[ITR_VIEW][TRACKS];
+
+    lanes rise[TRACKS];
+    parabola fit[TRACKS];
 } window;
 
-/** Find the lines that start within `exposure`, and before line `stop`. */
-INLINE void reach_out(const history *past, float exposure, int stop, reach *r)
-{
-    const float *exposures = past->pending->exposure + past->first;
-    float before = 0;
-    int v = 0;
-    r->lines = (stop < past->end ? stop : past->end) - past->first;
-    do {
-        int_lanes line = lane_numbers() + v * LANES;
-        lanes own = where(line < r->lines, load(exposures + v * LANES), all(0));
-        r->start[v] = where(line <= r->lines, before + sums_before(own), all(INFINITY));
-        before += total(own);
-    } while (++v * LANES <= r->lines && before <= exposure);
-    r->vectors = v;
-}
+/** What the ions see of the electrons' temperature in a step, all in x. */
+typedef struct course {
+    lanes first, stage[STAGES], later;
+    lanes slope, bend;  /* as in a parabola */
+    lanes misfit, bias; /* the stages' largest error, and the part that does not average out */
+} course;
 
-/** End the window at `exposure`, or at a knot up to `stretch` times as far or a little nearer. */
-INLINE void cut_window(const history *past, const reach *r, float exposure, float stretch,
-                       window *w)
+/** End each window near the exposure wanted. */
+INLINE void cut_window(const view *v, int_lanes active, lanes wanted, window *w)
 {
-    int whole = -1;
-    for (int v = 0; v < r->vectors; v++)
-        whole += count_at_most(r->start[v], stretch * exposure);
-    whole = whole < r->lines ? whole : r->lines;
-    const float *x = past->pending->x + past->first + whole;
-    float start = r->start[whole / LANES][whole % LANES];
-    float next = larger(past->pending->exposure[past->first + whole], FLT_MIN);
-    bool cut = (whole < r->lines) & (CUT_RATIO * start < exposure);
-    w->whole = whole;
-    w->part = smaller(exposure - start, next) * cut;
-    w->exposure = start + w->part;
-    w->last_x = x[0] + (x[cut] - x[0]) * (w->part / next);
-    w->later = future_of(past, past->first + whole, w->part, w->last_x);
-}
-
-/** Of a misfit's largest value. */
-INLINE float felt_share(const window *w)
-{
-    return ROUGH_SHARE + LATE_MISFIT * w->exposure / (w->exposure + LATE_SPAN * w->later.damping);
-}
-
-/* The parabola is the projection on Legendre polynomials in t, from 0 to 1, so what it leaves out
- * barely reaches a rate that changes smoothly. Integrating by parts gives its coefficients from the
- * moments of dx, which stay exact for jumps. */
-INLINE void fit_parabola(const itr_table *table, const history *past, const reach *r, window *w)
-{
-    const float *x = past->pending->x + past->first,
-                *exposure = past->pending->exposure + past->first;
-    float per_exposure = 1 / w->exposure;
-    lanes t[LINE_VECTORS], widths[LINE_VECTORS], risen[LINE_VECTORS], moments[4] = {0};
-    for (int v = 0; v < r->vectors; v++) {
-        int_lanes line = lane_numbers() + v * LANES, whole = line < w->whole,
-                  inside = line <= w->whole;
-        lanes from_x = where(inside, load(x + v * LANES), all(w->last_x));
-        lanes dx = where(whole, load(x + v * LANES + 1), all(w->last_x)) - from_x;
-        lanes width =
-            where(whole, load(exposure + v * LANES), where(inside, all(w->part), all(0))) *
-            per_exposure;
-        t[v] = lesser(r->start[v] * per_exposure, all(1));
-        widths[v] = width;
-        risen[v] = from_x - x[0];
-        lanes middle = t[v] + width / 2, square = middle * middle,
-              spread = width * width * (1.f / 12);
-        moments[0] += dx * middle;
-        moments[1] += dx * (square + spread);
-        moments[2] += dx * middle * (square + 3 * spread);
-        moments[3] += dx * (square * (square + 6 * spread) + 1.8f * spread * spread);
+    int_lanes whole = {}, going = active;
+    lanes reached = all(0), next = all(1);
+    int k = 0;
+    for (; lanes_where(going &= k < v->usable); k++) {
+        lanes further = reached + v->exposure[k];
+        next = where(going, v->exposure[k], next);
+        going &= further <= SNAP * wanted;
+        reached = where(going, further, reached);
+        whole -= going;
     }
-    lanes m = four_totals(moments);
-    float rise = w->last_x - x[0];
-    float a0 = rise - m[0], a1 = 3 * (m[0] - m[1]), a2 = 5 * (3 * m[1] - 2 * m[2] - m[0]);
-    float a3 = 7 * (m[0] - 6 * m[1] + 10 * m[2] - 5 * m[3]);
-    float c0 = a0 - a1 + a2, c1 = 2 * a1 - 6 * a2, c2 = 6 * a2; /* of x - x[0] in powers of t */
-    FOR_STAGES (i)
-        w->stage_x[i] = x[0] + (c0 + STAGE_TIME[i] * (c1 + STAGE_TIME[i] * c2));
+    lanes part = unless_zero((whole < v->usable) & (SNAP * reached < wanted), wanted - reached);
+    w->knots = k;
+    w->whole = whole;
+    w->cut = part / next;
+    w->exposure = reached + part;
+    w->has_corners = whole - (part > 0) > 1;
+}
 
-    lanes missed = all(fabsf(c0 + c1 + c2 - rise));
-    for (int v = 0; v < r->vectors; v++) /* at the knots, and where it sags between them */
-        missed = greater(missed, greater(magnitude(c0 + t[v] * (c1 + t[v] * c2) - risen[v]),
-                                         fabsf(a2) * widths[v] * widths[v]));
-    float steepness = 1 / itr_table_reach(table, x[0] + a0);
-    float rough = steepness * (w->whole + (w->part > 0) > 1); /* one line fits but for rounding */
-    w->swing = steepness * (2 * fabsf(a1) + fabsf(a2));
-    w->bend = steepness * fabsf(a2);
-    w->misfit = rough * greatest(missed);
-    w->ripple = rough * fabsf(a3) + felt_share(w) * w->misfit;
+INLINE lanes share_of_segment(const window *w, int k)
+{
+    return where(k < w->whole, all(1), unless_zero(k == w->whole, w->cut));
+}
+
+/* An error is handed on to slower links as a small shift in time, which matters less the more
+ * ionization follows. Cooling freezes the ions, errors and all. So each later exposure is weighed
+ * by the steepest rate, relative to that at the hottest point to come. */
+INLINE void look_beyond(const itr_table *table, const view *v, int_lanes active, window *w)
+{
+    lanes from = v->knot[0][ITR_X] + w->rise[ITR_X], hottest = from;
+    int_lanes inside;
+    int count = 0;
+    for (; lanes_where(inside = active & (count < v->count)); count++)
+        hottest = where(inside & ~(count < w->whole), greater(hottest, v->knot[count + 1][ITR_X]),
+                        hottest);
+    lanes steepness = 1 / itr_table_reach(table, hottest), later = all(0), moment = all(0);
+    from = (hottest - from) * steepness; /* from here on, in e-folds below the hottest */
+    w->left = all(0);
+    for (int k = 0; k < count; k++) {
+        inside = (k < v->count) & ~(k < w->whole);
+        lanes to = where(inside, (hottest - v->knot[k + 1][ITR_X]) * steepness, from);
+        lanes least = lesser(from, to), fall = magnitude(to - from);
+        lanes inverse = 1 + at_most(least, 100) / 8; /* its eighth power is about e^least */
+        FOR_EACH (squaring, 3)
+            inverse *= inverse;
+        lanes exposure =
+            unless_zero(inside, (1 - unless_zero(k == w->whole, w->cut)) * v->exposure[k]);
+        w->left += exposure;
+        exposure *= rough_reciprocal(inverse * (1 + fall));
+        later += exposure;
+        moment += exposure * (least + at_most(fall / 2, 1));
+        from = to;
+    }
+    w->later = later;
+    w->later_x = hottest - unless_zero(later > 0, moment / (later * steepness));
+}
+
+/* A parabola is the projection on Legendre's polynomials, so what it leaves out barely reaches a
+ * rate that changes smoothly. Integrating by parts gives its coefficients from the moments of the
+ * track's rises in time t, from 0 to 1, and these stay exact for jumps. */
+INLINE void fit_parabolas(const view *v, window *w, int tracks)
+{
+    lanes per_exposure = 1 / w->exposure, t = all(0), risen[TRACKS] = {}, moment[TRACKS][3] = {};
+    for (int k = 0; k < w->knots; k++) {
+        lanes share = share_of_segment(w, k), width = share * v->exposure[k] * per_exposure;
+        lanes middle = t + width / 2, square = middle * middle, spread = width * width * (1.f / 12);
+        lanes power[3] = {middle, square + spread, middle * (square + 3 * spread)};
+        w->time[k] = t += width;
+        lanes rise = all(0);
+        FOR_EACH (track, tracks) {
+            rise = track == HEAT ? at_least(-rise, 0)
+                                 : share * (v->knot[k + 1][track] - v->knot[k][track]);
+            w->risen[k][track] = risen[track] += rise;
+            FOR_EACH (p, 3)
+                moment[track][p] += rise * power[p];
+        }
+    }
+    FOR_EACH (track, tracks) {
+        const lanes *m = moment[track];
+        w->rise[track] = risen[track];
+        w->fit[track] = (parabola){risen[track] - m[0], 3 * (m[0] - m[1]),
+                                   unless_zero(w->has_corners, 5 * (3 * m[1] - 2 * m[2] - m[0]))};
+    }
+}
+
+INLINE lanes parabola_at(parabola p, lanes t)
+{
+    lanes u = 2 * t - 1;
+    return p.mean + p.slope * u + p.bend * (1.5f * u * u - 0.5f);
+}
+
+INLINE lanes at_stage(parabola p, int i)
+{
+    return parabola_at(p, all(STAGE_TIME[i]));
+}
+
+/** By how much a track's parabola is too high at the end of segment k, or for -1 at the start. */
+INLINE lanes residual(const window *w, int track, int k)
+{
+    return k < 0 ? parabola_at(w->fit[track], all(0))
+                 : parabola_at(w->fit[track], w->time[k]) - w->risen[k][track];
+}
+
+/** The course of electrons that have the temperature of the track. */
+INLINE void follow_track(const view *v, const window *w, course *c)
+{
+    lanes misfit = all(0);
+    for (int k = -1; k < w->knots; k++)
+        misfit = greater(misfit, magnitude(residual(w, ITR_X, k)));
+    c->first = v->knot[0][ITR_X];
+    FOR_STAGES (i)
+        c->stage[i] = c->first + at_stage(w->fit[ITR_X], i);
+    c->later = w->later_x;
+    c->slope = w->fit[ITR_X].slope;
+    c->bend = w->fit[ITR_X].bend;
+    c->misfit = unless_zero(w->has_corners, misfit);
+    c->bias = all(0);
 }
 
 #endif

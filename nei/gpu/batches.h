@@ -22,7 +22,7 @@ typedef struct {
 itr_status itr_batches_open(itr_device *device, int threads, itr_batches *out, itr_error *err);
 void itr_batches_close(itr_batches *batches);
 
-/** Begin a job that will append at most `bytes`. */
+/** Begin a job with room to append `bytes`. */
 itr_status itr_batches_begin(itr_batches *batches, size_t bytes, itr_error *err);
 
 /** The job last begun, or NULL if it has been sent. */

@@ -1,4 +1,5 @@
-/* Compiled only where nvcc is found. ITR_KERNELS_PATH names what it made of kernels.cu. */
+/* Compiled only where nvcc is found. ITR_KERNELS_PATH names what it made of kernels.cu, and
+ * ITR_ARCHITECTURES for which GPUs. */
 #include "nei/gpu/device.h"
 
 #include "nei/gpu/jobs.h"
@@ -102,6 +103,29 @@ static itr_status choose(itr_device *device, int rank, int ranks, itr_error *err
     return ITR_OK;
 }
 
+static itr_status check_age(const itr_device *device, itr_error *err)
+{
+    int version, major, minor;
+    CALL(cuDriverGetVersion, &version);
+    CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+         device->handle);
+    CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+         device->handle);
+    int needed = itr_oldest_driver(CUDA_VERSION, ITR_ARCHITECTURES, 10 * major + minor);
+    if (needed == 0)
+        return itr_fail(err,
+                        "this program has no code for %s; build it with CUDA_ARCHITECTURES=%d%d",
+                        device->name, major, minor);
+    if (version < needed)
+        return itr_fail(
+            err,
+            "the driver is for CUDA %d.%d, but must be for %d.%d to compile this program "
+            "for %s; update it, or build with CUDA_ARCHITECTURES=%d%d",
+            version / 1000, version % 1000 / 10, needed / 1000, needed % 1000 / 10, device->name,
+            major, minor);
+    return ITR_OK;
+}
+
 itr_status itr_device_open(itr_placement placement, itr_device **out, itr_error *err)
 {
     itr_device *device = *out = calloc(1, sizeof *device);
@@ -111,6 +135,7 @@ itr_status itr_device_open(itr_placement placement, itr_device **out, itr_error 
     pthread_mutex_init(&device->lock, NULL);
     ITR_TRY(load_driver(device, err));
     ITR_TRY(choose(device, placement.rank, placement.ranks, err));
+    ITR_TRY(check_age(device, err));
     /* Every core has a thread of ours, so one that spins would hold up the driver's own. */
     CALL(cuDevicePrimaryCtxSetFlags, device->handle, CU_CTX_SCHED_BLOCKING_SYNC);
     CALL(cuDevicePrimaryCtxRetain, &device->context, device->handle);

@@ -1,11 +1,11 @@
 #include "nei/gpu/gpu.h"
 
-#include "nei/fast/convert.h"
 #include "nei/gpu/batches.h"
 #include "nei/gpu/share.h"
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { TILE = ITR_TILE_TRACERS };
 
@@ -16,9 +16,8 @@ typedef struct {
 } worker;
 
 struct itr_gpu {
-    const itr_fast *host;
+    itr_fast *host;
     itr_device *device;
-    itr_conversion there, back;
     size_t record_bytes;
     uint64_t constants; /* on the device, with the table behind them */
     int threads;
@@ -45,28 +44,25 @@ static itr_status upload_constants(itr_gpu *gpu, itr_gpu_constants *constants, i
 {
     itr_table *table = &constants->fast.table;
     const itr_table own = *table;
-    size_t node_bytes = sizeof(float) * ((size_t)own.last_place + 2);
-    size_t table_bytes = node_bytes * own.node_floats;
-    ITR_TRY(itr_device_allocate(gpu->device, sizeof *constants + table_bytes + node_bytes,
+    size_t table_bytes = sizeof(float) * 2 * own.nodes * own.node_floats;
+    size_t slope_bytes = sizeof(float) * itr_table_slope_floats(&own);
+    ITR_TRY(itr_device_allocate(gpu->device, sizeof *constants + table_bytes + slope_bytes,
                                 &gpu->constants, err));
     if (!gpu->constants)
         return itr_fail(err, "%s has no memory for the rate table", itr_device_name(gpu->device));
 
     uint64_t start = gpu->constants, coefficients = start + sizeof *constants;
     table->coefficients = (float *)coefficients;
-    table->first_ionization = (float *)(coefficients + table_bytes);
+    table->slopes = (float *)(coefficients + table_bytes);
     constants->fast.problem = (itr_problem *)(start + offsetof(itr_gpu_constants, problem));
-    if (constants->problem.common_gas) {
-        constants->common_gas = *constants->problem.common_gas;
-        constants->problem.common_gas =
-            (itr_gas *)(start + offsetof(itr_gpu_constants, common_gas));
-    }
+    constants->problem.ion_table =
+        (itr_ion_table *)(start + offsetof(itr_gpu_constants, ion_table));
     itr_device *device = gpu->device;
     const itr_queue *queue = gpu->workers->batches.queues;
     ITR_TRY(itr_queue_upload(device, queue, start, constants, sizeof *constants, err));
     ITR_TRY(itr_queue_upload(device, queue, coefficients, own.coefficients, table_bytes, err));
-    ITR_TRY(itr_queue_upload(device, queue, coefficients + table_bytes, own.first_ionization,
-                             node_bytes, err));
+    ITR_TRY(
+        itr_queue_upload(device, queue, coefficients + table_bytes, own.slopes, slope_bytes, err));
 
     /* An empty launch shows that the kernels run, and has the driver reserve their stacks. */
     for (int kernel = 0; kernel < ITR_KERNELS; kernel++)
@@ -77,15 +73,14 @@ static itr_status upload_constants(itr_gpu *gpu, itr_gpu_constants *constants, i
 static itr_status set_up_method(itr_gpu *gpu, itr_error *err)
 {
     const itr_problem *problem = gpu->host->problem;
-    int lanes = gpu->host->layout.lanes;
-    itr_conversion_plan(problem, lanes, ITR_GROUP_THREADS, &gpu->there);
-    itr_conversion_plan(problem, ITR_GROUP_THREADS, lanes, &gpu->back);
-    gpu->record_bytes =
-        (gpu->there.to_bytes + (problem->common_gas ? 0 : sizeof(itr_gas)) + 7) / 8 * 8;
+    gpu->record_bytes = (gpu->host->state_bytes + sizeof(itr_gpu_extras) + 7) / 8 * 8;
 
-    itr_gpu_constants constants = {*gpu->host, *problem, .record_bytes = gpu->record_bytes};
+    itr_gpu_constants constants = {*gpu->host, *problem, *problem->ion_table, gpu->record_bytes};
     constants.fast.kernel = NULL;
+    constants.fast.queues = NULL;
     constants.problem.options = NULL;
+    constants.problem.common_gas = NULL; /* every record has its gas */
+    constants.problem.reference = NULL;
     itr_status status = itr_fast_lay_out(&constants.fast, ITR_GROUP_THREADS, err);
     itr_table table = constants.fast.table;
     if (status == ITR_OK)
@@ -94,7 +89,7 @@ static itr_status set_up_method(itr_gpu *gpu, itr_error *err)
     return status;
 }
 
-itr_status itr_gpu_create(const itr_fast *host, itr_gpu **out, itr_error *err)
+itr_status itr_gpu_create(itr_fast *host, itr_gpu **out, itr_error *err)
 {
     const itr_solver_options *options = host->problem->options;
     itr_gpu *gpu = *out = calloc(1, sizeof *gpu);
@@ -163,15 +158,19 @@ static itr_status recall_tiles(itr_gpu *gpu, const itr_queue *queue, size_t firs
         return ITR_OK;
     if (last)
         ITR_TRY(itr_queue_launch(gpu->device, queue, ITR_FINISH_KERNEL, gpu->constants, start,
-                                 (int)(bytes / gpu->record_bytes), err));
+                                 (int)(bytes / (TILE * gpu->record_bytes)), err));
     ITR_TRY(itr_queue_download(gpu->device, queue, start, bytes, err));
     ITR_TRY(itr_queue_wait(gpu->device, queue, err));
     for (size_t tile = first; tile < end; tile++) {
-        const char *records = queue->host + (records_of(gpu, tile) - start);
-        for (int i = 0; i < TILE; i++)
-            if (gpu->resident[tile] >> i & 1)
-                itr_convert(&gpu->back, records + i * gpu->record_bytes,
-                            gpu->states + (tile * TILE + i) * gpu->stride);
+        for (uint32_t left = gpu->resident[tile]; left; left &= left - 1) {
+            int i = __builtin_ctz(left);
+            char *record = queue->host + (records_of(gpu, tile) - start) + i * gpu->record_bytes;
+            if (itr_gpu_extras_of(record, gpu->record_bytes)->abandoned)
+                return itr_fail(err,
+                                "a tracer's history needs the reference solver, which does not "
+                                "run on a GPU; resume with --device cpu");
+            memcpy(gpu->states + (tile * TILE + i) * gpu->stride, record, gpu->host->state_bytes);
+        }
         gpu->resident[tile] = 0;
     }
     return ITR_OK;
@@ -268,62 +267,72 @@ void itr_gpu_replace(itr_gpu *gpu, const void *state)
 static itr_status begin_job(itr_gpu *gpu, itr_batches *batches, size_t index, const itr_tile *tile,
                             itr_error *err)
 {
-    size_t most_bytes =
-        TILE * gpu->record_bytes + gpu->snapshots * itr_gpu_row_bytes(gpu->host->problem);
-    ITR_TRY(itr_batches_begin(batches, most_bytes, err));
+    size_t tiles = gpu->snapshots / ITR_TILE_ROWS + 2;
+    size_t usual_bytes = tiles * itr_gpu_tile_bytes(gpu->host->problem, ITR_TILE_ROWS);
+    ITR_TRY(itr_batches_begin(batches, TILE * gpu->record_bytes + usual_bytes, err));
     itr_gpu_job *job = itr_batches_job(batches);
     *job = (itr_gpu_job){.records = records_of(gpu, index),
                          .arrivals_at = batches->filled,
                          .arrivals = (uint16_t)~gpu->resident[index],
                          .tracers = tile->tracers};
-    memset(job->first_shock, -1, sizeof job->first_shock);
     for (uint32_t left = job->arrivals; left; left &= left - 1) {
         int i = __builtin_ctz(left);
-        char *record = itr_batches_append(batches, gpu->record_bytes);
-        if (i >= tile->tracers) {
-            memset(record, 0, gpu->record_bytes);
-            continue;
+        char *record = memset(itr_batches_append(batches, gpu->record_bytes), 0, gpu->record_bytes);
+        if (i < tile->tracers) {
+            memcpy(record, tile->state[i], gpu->host->state_bytes);
+            itr_gpu_extras_of(record, gpu->record_bytes)->gas = *tile->gas[i];
         }
-        itr_convert(&gpu->there, tile->state[i], record);
-        if (!gpu->host->problem->common_gas)
-            memcpy(record + gpu->there.to_bytes, tile->gas[i], sizeof(itr_gas));
     }
     gpu->resident[index] = (1U << tile->tracers) - 1;
-    job->rows_at = batches->filled;
+    job->tiles_at = batches->filled;
     return ITR_OK;
 }
 
 static void extend_job(const itr_problem *problem, itr_batches *batches, const itr_tile *tile)
 {
-    itr_gpu_job *job = itr_batches_job(batches);
-    for (int s = 0; s < tile->rows; s++) {
-        itr_gpu_row *row = itr_batches_append(batches, itr_gpu_row_bytes(problem));
-        memcpy(row->temperature, tile->temperature[s], sizeof row->temperature);
-        memcpy(row->exposure, tile->exposure[s], sizeof row->exposure);
-        for (int i = 0; problem->coulomb && i < tile->tracers; i++)
-            row->heating[i] = tile->heating[i][s];
-    }
-    for (int i = 0; i < tile->tracers; i++)
-        if (tile->first_shock[i] >= 0)
-            job->first_shock[i] = job->snapshots + tile->first_shock[i];
-    job->snapshots += tile->rows;
+    itr_gpu_tile *sent = itr_batches_append(batches, itr_gpu_tile_bytes(problem, tile->rows));
+    *sent = (itr_gpu_tile){.rows = tile->rows};
+    memcpy(sent->ionizes, tile->ionizes, sizeof sent->ionizes);
+    memcpy(sent->first_shock, tile->first_shock, sizeof sent->first_shock);
+    const void *arrays[] = {tile->exposure, tile->temperature, tile->log_density, tile->log_rest,
+                            tile->lag};
+    size_t bytes = tile->rows * sizeof *tile->exposure;
+    for (int a = 0; a < (problem->coulomb ? 5 : 2); a++)
+        memcpy((char *)(sent + 1) + a * bytes, arrays[a], bytes);
+    itr_batches_job(batches)->tiles++;
+}
+
+static itr_status solve_on_cores(itr_gpu *gpu, int thread, const itr_tile *tile, itr_error *err)
+{
+    worker *self = &gpu->workers[thread];
+    double started = omp_get_wtime();
+    ITR_TRY(itr_fast_backend.advance(gpu->host, thread, tile, err));
+    ITR_TRY(itr_fast_backend.flush(gpu->host, thread, err));
+    self->solving_s += omp_get_wtime() - started;
+    self->cpu_samples += tile->tracers * tile->rows;
+    return ITR_OK;
 }
 
 itr_status itr_gpu_advance(itr_gpu *gpu, int thread, const itr_tile *tile, itr_error *err)
 {
+    const itr_problem *problem = gpu->host->problem;
     worker *self = &gpu->workers[thread];
+    itr_batches *batches = &self->batches;
     size_t index = slot_of(gpu, tile->state[0]) / TILE;
-    if (!itr_share_has(gpu->share, index)) {
-        double started = omp_get_wtime();
-        gpu->host->kernel->advance(gpu->host, tile);
-        self->solving_s += omp_get_wtime() - started;
-        self->cpu_samples += tile->tracers * tile->rows;
-        return ITR_OK;
+    if (!itr_share_has(gpu->share, index))
+        return solve_on_cores(gpu, thread, tile, err);
+    const itr_gpu_job *job = itr_batches_job(batches);
+    bool continues = job && job->records == records_of(gpu, index);
+
+    /* A sample may give many rows. A job that outgrows its batch must end before it goes on. */
+    if (continues && batches->filled + itr_gpu_tile_bytes(problem, tile->rows) > batches->bytes) {
+        ITR_TRY(itr_batches_send(batches, err));
+        ITR_TRY(itr_batches_wait(batches, err));
+        continues = false;
     }
-    const itr_gpu_job *job = itr_batches_job(&self->batches);
-    if (!job || job->records != records_of(gpu, index))
-        ITR_TRY(begin_job(gpu, &self->batches, index, tile, err));
-    extend_job(gpu->host->problem, &self->batches, tile);
+    if (!continues)
+        ITR_TRY(begin_job(gpu, batches, index, tile, err));
+    extend_job(problem, batches, tile);
     self->gpu_samples += tile->tracers * tile->rows;
     return ITR_OK;
 }

@@ -9,7 +9,7 @@
 typedef struct itr_gpu itr_gpu;
 
 /** `host` outlives *out, which is to be freed even after a failure. */
-itr_status itr_gpu_create(const itr_fast *host, itr_gpu **out, itr_error *err);
+itr_status itr_gpu_create(itr_fast *host, itr_gpu **out, itr_error *err);
 void itr_gpu_free(itr_gpu *gpu);
 
 /** The method's part of tracer i's state is at states + i * stride. */

@@ -1,5 +1,5 @@
-/* The fast method on a GPU. A group of 16 threads takes 16 tracers: each thread merges one tracer's
- * samples, and all step a tracer together whenever its pending lines are full. */
+/* The fast method on a GPU. A group of 16 threads stands for a vector of 16 lanes: each thread
+ * merges one tracer's samples and chooses its steps, and all make each tracer's sweeps together. */
 #include <float.h>
 #include <iontrace/error.h>
 #include <math.h>
@@ -11,48 +11,62 @@
 #define restrict __restrict__
 #define _Alignas alignas
 #define __builtin_ctz(bits) (__ffs(bits) - 1)
+#define __builtin_popcount __popc
+#define itr_fast_rescue abandon
 #define LANES 16
-#include "nei/fast/merge.h"
-#include "nei/fast/turns.h"
 #include "nei/gpu/jobs.h"
+
+/* The reference does not run here, so the segment is skipped, and the host is told. */
+static itr_status abandon(const itr_fast *fast, itr_history *history, itr_error *err);
+
+#include "nei/fast/control.h"
+#include "nei/fast/merge.h"
+
+static itr_status abandon(const itr_fast *fast, itr_history *history, itr_error *)
+{
+    ((itr_gpu_extras *)history->gas)->abandoned = true;
+    itr_history_consume(fast, history, 1, 0);
+    return ITR_OK;
+}
 
 INLINE size_t own_group()
 {
     return ((size_t)blockIdx.x * ITR_LAUNCH_THREADS + threadIdx.x) / LANES;
 }
 
-INLINE void copy_scalars(const itr_fast *fast, itr_tracer *from, itr_tracer *to)
+INLINE itr_tracer *tracer_of(const itr_gpu_constants *constants, char *records, int i)
 {
-    *to = *from;
-    if (fast->problem->coulomb)
-        *itr_fast_heated(fast, to) = *itr_fast_heated(fast, from);
+    return (itr_tracer *)(records + i * constants->record_bytes);
 }
 
-/* Threads of a group need not run in step, so each works on a copy of the scalars. */
-INLINE void step_together(const itr_gpu_constants *constants, char *record, int kept, int untouched)
+INLINE const itr_gas *gas_of(const itr_gpu_constants *constants, char *records, int i)
+{
+    return &itr_gpu_extras_of(records + i * constants->record_bytes, constants->record_bytes)->gas;
+}
+
+INLINE void open_own_history(const itr_gpu_constants *constants, char *records,
+                             itr_history *history)
+{
+    itr_history_open(history, tracer_of(constants, records, own_lane()),
+                     gas_of(constants, records, own_lane()));
+}
+
+/** Take the steps that are due for a tile's records. `history` is this thread's. */
+static __attribute__((noinline)) void step_together(const itr_gpu_constants *constants,
+                                                    char *records, itr_history *history,
+                                                    bool finishing)
 {
     const itr_fast *fast = &constants->fast;
-    const itr_gas *gas = constants->problem.common_gas ? &constants->common_gas
-                                                       : (itr_gas *)(record + fast->state_bytes);
-    alignas(itr_tracer) char
-        room[sizeof(itr_tracer) + sizeof(int32_t) * ITR_MAX_SLOTS + sizeof(itr_heated)];
-    itr_tracer *shared = (itr_tracer *)record, *copy = (itr_tracer *)room;
-    int stride = fast->layout.used_lanes, links = fast->layout.rows * stride;
-
-    __syncwarp(group_mask());
-    copy_scalars(fast, shared, copy);
-    for (int at = 0; at < links; at += stride)
-        store_ints(copy->crossed + at, load_ints(shared->crossed + at));
-    __syncwarp(group_mask());
-
-    step_until(fast, &copy, &gas, 1, kept, untouched);
-
-    if (own_lane() == 0)
-        copy_scalars(fast, copy, shared);
-    __syncwarp(group_mask());
-    for (int at = 0; at < links && own_lane() < stride; at += stride)
-        store_ints(shared->crossed + at, load_ints(copy->crossed + at));
-    __syncwarp(group_mask());
+    stepper s;
+    open_stepper(&s, fast, finishing, NULL);
+    s.history[0] = history;
+    lane_set due = lanes_where(-(int)needs_lane(&s, history));
+    wait_for_lanes();
+    FOR_LANES (lane, due)
+        seat(&s, lane, tracer_of(constants, records, lane), gas_of(constants, records, lane));
+    for (begin_steps(&s, due); s.busy;)
+        begin_steps(&s, try_steps(&s));
+    itr_history_pack(fast, history);
 }
 
 INLINE void unpack_arrivals(const itr_gpu_job *job, const char *batch, size_t record_bytes)
@@ -63,31 +77,7 @@ INLINE void unpack_arrivals(const itr_gpu_job *job, const char *batch, size_t re
         for (size_t at = 8 * own_lane(); at < record_bytes; at += 8 * LANES)
             *(uint64_t *)(to + at) = *(const uint64_t *)(from + at);
     }
-    __syncwarp(group_mask());
-}
-
-static_assert(sizeof(open_lines) == sizeof(itr_open_line), "a thread holds one open line");
-
-/** Take in a sample of this thread's own tracer. True if that closes a line. */
-INLINE bool merge_sample(const itr_fast *fast, const itr_gpu_row *row, itr_tracer *own,
-                         open_lines *line)
-{
-    if (!(row->exposure[own_lane()] >= 0))
-        return false;
-    itr_heated *heated = fast->problem->coulomb ? itr_fast_heated(fast, own) : NULL;
-    const itr_heating *next = &row->heating[own_lane()];
-    if (heated)
-        stop_growth(
-            line, are_apart(heated->open, *next, ENTROPY_SLACK * fast->tolerance, &heated->anchor));
-    const open_lines before = *line;
-    bool closes = take_sample(fast, line, x_of(load(row->temperature)), load(row->exposure)).own;
-    if (closes && heated)
-        set_heating(heated, own->pending.lines, heated->open);
-    if (closes)
-        add_line(&own->pending, before.last_x.own, before.exposure.own);
-    if (heated)
-        heated->open = *next;
-    return closes;
+    wait_for_lanes();
 }
 
 extern "C" __global__ void __launch_bounds__(ITR_LAUNCH_THREADS)
@@ -96,39 +86,36 @@ extern "C" __global__ void __launch_bounds__(ITR_LAUNCH_THREADS)
     if (own_group() >= (size_t)count)
         return;
     const itr_gpu_job &job = ((const itr_gpu_job *)batch)[own_group()];
-    size_t record_bytes = constants->record_bytes;
-    unpack_arrivals(&job, batch, record_bytes);
-
-    bool used = own_lane() < job.tracers;
-    itr_tracer *own = (itr_tracer *)(job.records + (used ? own_lane() : 0) * record_bytes);
-    open_lines line = {};
-    if (used)
-        memcpy((void *)&line, &own->open, sizeof line);
-    size_t row_bytes = itr_gpu_row_bytes(&constants->problem);
-    int shock = used ? job.first_shock[own_lane()] : -1;
-    for (int s = 0, snapshots = job.snapshots; s < snapshots; s++) {
-        const itr_gpu_row *row = (const itr_gpu_row *)(batch + job.rows_at + s * row_bytes);
-        bool closes = used && merge_sample(&constants->fast, row, own, &line);
-        stop_growth(&line, s == shock);
-        if (s == shock)
-            own->lines_to_shock = own->pending.lines + 1;
-        unsigned full = lanes_where(closes && own->pending.lines == ITR_MAX_LINES);
-        for (; full; full &= full - 1)
-            step_together(constants, (char *)job.records + __builtin_ctz(full) * record_bytes,
-                          ITR_LINES_KEPT, ITR_LINES_UNTOUCHED);
+    unpack_arrivals(&job, batch, constants->record_bytes);
+    itr_history history;
+    open_own_history(constants, (char *)job.records, &history);
+    const char *next = batch + job.tiles_at;
+    for (int left = job.tiles; left > 0; left--) {
+        const itr_gpu_tile *tile = (const itr_gpu_tile *)next;
+        auto array = (const float(*)[ITR_TILE_TRACERS])(tile + 1);
+        int n = tile->rows;
+        const tile_rows rows = {n,         tile->ionizes, tile->first_shock, array,
+                                array + n, array + 2 * n, array + 3 * n,     array + 4 * n};
+        if (constants->problem.coulomb)
+            merge_rows(&constants->fast, &rows, 0, job.tracers, &history, true);
+        else
+            merge_rows(&constants->fast, &rows, 0, job.tracers, &history, false);
+        next += itr_gpu_tile_bytes(&constants->problem, n);
+        if (left == 1 || lanes_where(-(history.end + ITR_TILE_ROWS > ITR_HISTORY_ROOM)))
+            step_together(constants, (char *)job.records, &history, false);
     }
-    if (used)
-        memcpy(&own->open, &line, sizeof line);
 }
 
-/** Solve all that is pending, so that the host has no steps to take when it reads the states. */
+/** Solve all that is pending in `count` tiles, so that the host has no steps to take when it reads
+ *  the states. */
 extern "C" __global__ void __launch_bounds__(ITR_LAUNCH_THREADS)
     itr_finish(const itr_gpu_constants *constants, char *records, int count)
 {
     if (own_group() >= (size_t)count)
         return;
-    char *record = records + own_group() * constants->record_bytes;
-    if (own_lane() == 0)
-        close_open_line(&constants->fast, (itr_tracer *)record);
-    step_together(constants, record, 0, 0);
+    records += own_group() * LANES * constants->record_bytes;
+    itr_history history;
+    open_own_history(constants, records, &history);
+    itr_history_close(&constants->fast, &history);
+    step_together(constants, records, &history, true);
 }

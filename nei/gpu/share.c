@@ -1,6 +1,7 @@
 #include "nei/gpu/share.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Each side keeps enough for its speed to be measured. The cores start with no more than that, as
  * a large GPU may be tens of times faster. */
@@ -20,6 +21,20 @@ int itr_share_device(const double *speed, int devices, int rank, int ranks, int 
     }
     *sharers = load[own];
     return own;
+}
+
+/* Machine code runs on later GPUs of its own generation, with any driver of the toolkit's major
+ * version. PTX is compiled by the driver, which must then be as new as the toolkit. */
+int itr_oldest_driver(int toolkit, const char *built, int capability)
+{
+    long last = 0;
+    for (char *end; *built; built = end + (*end != '\0')) {
+        long each = strtol(built, &end, 10);
+        if (each / 10 == capability / 10 && each <= capability)
+            return toolkit / 1000 * 1000;
+        last = each > 0 ? each : last;
+    }
+    return capability >= last ? toolkit : 0;
 }
 
 int itr_share_within(int share, size_t tiles, size_t room)

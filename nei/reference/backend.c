@@ -99,4 +99,4 @@ static itr_status advance(void *self, int thread, const itr_tile *tile, itr_erro
     return ITR_OK;
 }
 
-const itr_backend itr_cvode_backend = {create, destroy, start, advance, read_state};
+const itr_backend itr_cvode_backend = {create, destroy, start, advance, read_state, NULL, NULL};

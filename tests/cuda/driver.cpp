@@ -3,6 +3,7 @@
  *     SIMULATED_GPUS=132:800,66:40   each device's multiprocessors, and its megabytes for states
  *     SIMULATED_FAILURE=7            the process's seventh launch faults
  *     SIMULATED_LOG=file             gets a line for each device that is opened
+ *     SIMULATED_CAPABILITY=120       the GPUs' compute capability, times 10
  *     SIMULATED_VERSION=11080        the CUDA version that it supports
  *
  * It is as unhelpful as the driver's manual allows: a stream does nothing until it is waited for,
@@ -141,7 +142,13 @@ CUresult cuDeviceGetName(char *name, int room, CUdevice device)
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_CLOCK_RATE ? 1000000 : devices.at(device).processors;
+    const char *text = getenv("SIMULATED_CAPABILITY");
+    int capability = text ? atoi(text) : 90;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_CLOCK_RATE                 ? 1000000
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? capability / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+                 ? capability % 10
+                 : devices.at(device).processors;
     return CUDA_SUCCESS;
 }
 
@@ -292,9 +299,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
     int count = *(int *)arguments[2];
     REQUIRE(is_allocated((CUdeviceptr)constants, sizeof *constants));
     stream->work.push_back([=] {
-        for (const void *pointer : {(const void *)constants->fast.problem,
-                                    (const void *)constants->fast.table.coefficients,
-                                    (const void *)constants->fast.table.first_ionization})
+        for (const void *pointer :
+             {(const void *)constants->fast.problem, (const void *)constants->problem.ion_table,
+              (const void *)constants->fast.table.coefficients,
+              (const void *)constants->fast.table.slopes})
             REQUIRE(is_allocated((CUdeviceptr)pointer, 1));
         group::kernel = [=] { ((decltype(&itr_finish))function)(constants, work, count); };
         run_kernel(blocks, threads);

@@ -1,0 +1,164 @@
+/** One pass of a step: its rates, each tracer's sweeps, and what they find. */
+#ifndef ITR_NEI_FAST_PASS_H
+#define ITR_NEI_FAST_PASS_H
+
+#include "nei/fast/stepper.h"
+
+/** One attempt at a step, in all lanes. */
+typedef struct {
+    struct window window;
+    struct course course;
+    struct thermal thermal;
+    const struct thermal *heating; /* the above, if any lane has shock heat; else NULL */
+    lanes reach;                   /* see itr_table_reach */
+    lanes swing;                   /* the change of x that is as hard to follow as its course */
+    lanes later, borrowed;         /* exposures, as in `outlook` */
+    lanes cost[COSTS];
+    findings found;
+} attempt;
+
+INLINE lanes table_place(const itr_table *table, lanes x)
+{
+    lanes place = x / square_root(ITR_WARP + x * x) * table->node_scale + table->node_offset;
+    return clamped(place, 1, table->nodes - 2);
+}
+
+INLINE lanes table_age(const itr_table *table, lanes age)
+{
+    return clamped(age * table->rate_unit, ITR_LEAST_TABLE_AGE, ITR_MOST_TABLE_AGE);
+}
+
+/** What the sweeps need: see stage_rates and outlook. */
+typedef struct {
+    int_lanes node[STAGES], slope_node, later_node;
+    lanes below[STAGES], above[STAGES], per_age[STAGES];
+    lanes age, later_age, borrowed_age, least_allowance, swing, growth;
+} sweep_inputs;
+
+INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
+{
+    const itr_table *table = &s->fast->table;
+    const charges *e = &s->now.electrons;
+    FOR_STAGES (i) {
+        lanes place = table_place(table, a->course.stage[i]);
+        int_lanes nearest = to_ints(place + 0.5f);
+        lanes t = place - to_floats(nearest), middle = 0.75f - t * t, per_middle = 0.5f / middle;
+        lanes age = table_age(table, a->window.exposure * e->degree[i]) * middle;
+        in->node[i] = s->now.first_node + nearest;
+        in->below[i] = (0.5f - t) * (0.5f - t) * per_middle;
+        in->above[i] = (0.5f + t) * (0.5f + t) * per_middle;
+        in->per_age[i] = 1 / age;
+        if (i == LAST) {
+            in->age = age;
+            in->slope_node = to_ints(to_floats(nearest) * (1.f / ITR_NODES_PER_SLOPE));
+        }
+    }
+    in->later_node = s->now.first_node + to_ints(table_place(table, a->course.later) + 0.5f);
+
+    /* Recombination takes electrons away no faster than as 1 / (1 + rate t). */
+    lanes last = e->degree[LAST], lost = at_least(e->degree[MIDDLE] / last - 1, 0);
+    lanes later_degree =
+        last / (1 + lost * (1 / (1 - STAGE_TIME[MIDDLE])) * a->window.later / a->window.exposure);
+    in->later_age = at_most(a->later * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
+    in->borrowed_age = at_most(a->borrowed * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
+
+    /* Where atoms are mostly neutral, a runaway may yet multiply errors. */
+    in->least_allowance = s->now.least_allowance * at_most(last / e->nuclei, 1);
+    in->swing = s->fast->margins.pace * a->swing;
+
+    /* The last stage tells ever less of the others as the steepest rate swings further. */
+    lanes steepest = a->swing / a->reach;
+    in->growth = 2 * LN_10 * magnitude(decimal_log(last / e->first_degree)) +
+                 s->fast->margins.unseen * steepest * steepest;
+}
+
+/** What one tracer's crossings add to the degree and the coupling. */
+INLINE void find_electrons(const stepper *s, int lane, const lanes response[2], findings *found)
+{
+    const itr_fast *fast = s->fast;
+    lanes degree[STAGES] = {}, coupling[STAGES] = {};
+    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+        lanes donors = s->ions[lane].donors[r];
+        lanes couplers = donors * load(fast->coupling_steps + r * LANES);
+        FOR_STAGES (i) {
+            degree[i] += donors * s->links[r].crossing[i];
+            coupling[i] += couplers * s->links[r].crossing[i];
+        }
+    }
+    lanes degrees = four_totals(degree[0], degree[1], degree[2], response[0]);
+    lanes couplings = four_totals(coupling[0], coupling[1], coupling[2], response[1]);
+    FOR_STAGES (i) {
+        put(&found->degree[i], lane, degrees[i]);
+        put(&found->coupling[i], lane, couplings[i]);
+    }
+    put(&found->answer, lane, degrees[STAGES]);
+    put(&found->damping, lane, couplings[STAGES]);
+}
+
+static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, int lane,
+                                            attempt *a)
+{
+    const itr_fast *fast = s->fast;
+    const itr_table *table = &fast->table;
+    ions *own = &s->ions[lane];
+    stage_rates rates[STAGES];
+    FOR_STAGES (i) {
+        rates[i].node = table->coefficients + in->node[i][lane] * table->node_floats;
+        rates[i].below = in->below[i][lane];
+        rates[i].above = in->above[i][lane];
+        float per_age = in->per_age[i][lane];
+        FOR_STAGES (j)
+            rates[i].w[j] = W[i][j] * per_age;
+    }
+    sweep_down(fast, own->crossed, rates, s->links);
+    sweep_up(fast->layout.rows, s->links);
+    for (int r = 0, rows = fast->layout.rows; r < rows; r++)
+        own->crossing[r] = s->links[r].crossing[LAST];
+
+    outlook o = {table->slopes + in->slope_node[lane] * table->node_floats,
+                 table->coefficients + in->later_node[lane] * table->node_floats,
+                 in->age[lane],
+                 in->later_age[lane],
+                 in->borrowed_age[lane],
+                 in->least_allowance[lane],
+                 in->swing[lane],
+                 in->growth[lane]};
+    lanes response[2];
+    float costs[COSTS];
+    judge_links(fast, o, s->links, own->donors, costs, response);
+    FOR_EACH (c, COSTS)
+        put(&a->cost[c], lane, costs[c]);
+    if (fast->problem->self_consistent)
+        find_electrons(s, lane, response, &a->found);
+}
+
+/** Keep a degree within its bounds. The floor adds to the coupling too. */
+INLINE void apply_floor(const lane_states *now, lanes *degree, lanes *coupling)
+{
+    lanes lacking = unless_zero(*degree < now->least_degree, 1 - *degree / now->least_degree);
+    *coupling = at_least(*coupling + lacking * now->floor_coupling, FLT_MIN);
+    *degree = at_most(greater(*degree, now->least_degree), 1);
+}
+
+INLINE void make_pass(stepper *s, lane_set ready, attempt *a)
+{
+    sweep_inputs in;
+    prepare_sweeps(s, a, &in);
+    findings *found = &a->found;
+    memset((void *)found, 0, sizeof *found);
+    memset((void *)a->cost, 0, sizeof a->cost);
+    FOR_LANES (lane, ready)
+        sweep(s, &in, lane, a);
+    FOR_EACH (c, COSTS)
+        a->cost[c] *= 1 / s->fast->tolerance;
+    found->damping = where(found->answer > 0, at_most(found->damping / found->answer, 1), all(1));
+    FOR_STAGES (i) {
+        found->degree[i] += s->now.degree;
+        found->coupling[i] += s->now.coupling;
+        apply_floor(&s->now, &found->degree[i], &found->coupling[i]);
+    }
+    if (s->fast->problem->self_consistent)
+        compare_electrons(&s->now.electrons, a->heating, found);
+}
+
+#endif
