@@ -169,7 +169,8 @@ static void add_level(const itr_capture_level *level, const supply *electrons,
     }
 }
 
-static void add_levels(itr_population ions, double doppler, int per_fold, itr_passband band)
+static void add_levels(itr_population ions, double doppler, int per_fold, int into,
+                       itr_passband band)
 {
     const itr_emission_table *table = ions.table;
     g_auto(supply) electrons = supply_of(ions, doppler, per_fold, band.upper / doppler);
@@ -178,19 +179,21 @@ static void add_levels(itr_population ions, double doppler, int per_fold, itr_pa
         ends[q] = supply_end(&electrons, electrons.nodes + q * electrons.steps);
     for (const itr_capture_level *level = table->levels; level < table->levels + table->level_count;
          level++)
-        if (level->z == ions.z && ends[level->charge] > 1)
+        if (level->z == ions.z && ends[level->charge] > 1 &&
+            into & (level->n ? ITR_EXCITED_LEVELS : ITR_GROUND_LEVELS))
             add_level(level, &electrons, electrons.nodes + level->charge * electrons.steps,
                       electrons.energy[ends[level->charge] - 1], band);
 }
 
 void itr_add_recombination(itr_population ions, itr_passband band)
 {
-    add_levels(ions, 1, STEPS_PER_FOLD, band);
+    add_levels(ions, 1, STEPS_PER_FOLD, ITR_GROUND_LEVELS | ITR_EXCITED_LEVELS, band);
 }
 
-void itr_add_moving_recombination(itr_population ions, double speed, itr_passband band)
+void itr_add_moving_recombination(itr_population ions, double speed, itr_captures into,
+                                  itr_passband band)
 {
-    add_levels(ions, 1 + speed, MOVING_STEPS_PER_FOLD, band);
+    add_levels(ions, 1 + speed, MOVING_STEPS_PER_FOLD, into, band);
 }
 
 /* Where a value lies among `nodes` that span the Gaunt factors' decades. */

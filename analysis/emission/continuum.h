@@ -22,9 +22,12 @@ typedef struct {
 
 void itr_add_recombination(itr_population ions, itr_passband band);
 
-/** The same for ions that approach the observer at `speed` times that of light. They are taken to
- * be one of many such groups, so a little precision is given up for time. */
-void itr_add_moving_recombination(itr_population ions, double speed, itr_passband band);
+typedef enum { ITR_GROUND_LEVELS = 1, ITR_EXCITED_LEVELS = 2 } itr_captures;
+
+/** The same into some levels, for ions that approach the observer at `speed` times that of light.
+ *  They are taken to be one of many such groups, so a little precision is given up for time. */
+void itr_add_moving_recombination(itr_population ions, double speed, itr_captures into,
+                                  itr_passband band);
 
 void itr_add_free_free(itr_population ions, itr_passband band);
 void itr_add_two_photon(itr_population ions, itr_passband band);

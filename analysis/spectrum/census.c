@@ -11,6 +11,9 @@
 #define FIRST_STEP 1e-4
 #define STRETCH 28.0
 
+/* Excited levels are many and their edges are weak, so they get only one speed in this many. */
+enum { SPARSE = 4 };
+
 typedef struct {
     const itr_plasma *gas;
     const itr_motions *motions;
@@ -110,25 +113,53 @@ void itr_census_clear(itr_census *census)
         g_free(census->by_speed[i]);
 }
 
+/* Share one speed's ions between the two nearest of the sparse speeds. */
+static void share_out(const double *measure, size_t size, int index, double **sparse)
+{
+    int below = index - index % SPARSE;
+    double along =
+        (speed_of(index) - speed_of(below)) / (speed_of(below + SPARSE) - speed_of(below));
+    for (int side = 0; side <= (along > 0); side++) {
+        double **sum = &sparse[below / SPARSE + side], share = side ? along : 1 - along;
+        *sum = *sum ? *sum : g_new0(double, size);
+        for (size_t i = 0; i < size; i++)
+            (*sum)[i] += share * measure[i];
+    }
+}
+
+/* Takes the measure, and leaves out its temperatures without ions. */
+static void recombine_at(itr_population all, double *taken, int index, itr_captures into,
+                         itr_passband band)
+{
+    size_t count = all.z + 1;
+    g_autofree double *measure = taken, *kt = g_new(double, all.nodes);
+    itr_population filled = {all.table, all.z, 0, kt, measure};
+    for (int node = 0; node < all.nodes; node++) {
+        bool any = false;
+        for (size_t q = 1; q < count; q++)
+            any |= measure[node * count + q] != 0;
+        memmove(measure + filled.nodes * count, measure + node * count, sizeof(double) * count);
+        kt[filled.nodes] = all.kt[node];
+        filled.nodes += any;
+    }
+    if (filled.nodes)
+        itr_add_moving_recombination(filled, speed_of(index), into, band);
+}
+
 void itr_census_recombine(itr_census *census, itr_passband band)
 {
     const itr_population all = census->ions;
-    size_t count = all.z + 1;
-    g_autofree double *kt = g_new(double, all.nodes);
-    if (!census->moves)
+    if (!census->moves) {
         itr_add_recombination(all, band);
-    for (int i = 0; i <= 2 * ITR_SPEEDS && census->moves; i++) {
-        g_autofree double *measure = g_steal_pointer(&census->by_speed[i]);
-        itr_population filled = {all.table, all.z, 0, kt, measure};
-        for (int node = 0; node < all.nodes && measure; node++) {
-            bool any = false;
-            for (size_t q = 1; q < count; q++)
-                any |= measure[node * count + q] != 0;
-            memmove(measure + filled.nodes * count, measure + node * count, sizeof(double) * count);
-            kt[filled.nodes] = all.kt[node];
-            filled.nodes += any;
-        }
-        if (filled.nodes)
-            itr_add_moving_recombination(filled, speed_of(i), band);
+        return;
     }
+    double *sparse[2 * ITR_SPEEDS / SPARSE + 1] = {0};
+    for (int i = 0; i <= 2 * ITR_SPEEDS; i++)
+        if (census->by_speed[i]) {
+            share_out(census->by_speed[i], (size_t)all.nodes * (all.z + 1), i, sparse);
+            recombine_at(all, g_steal_pointer(&census->by_speed[i]), i, ITR_GROUND_LEVELS, band);
+        }
+    for (int i = 0; i <= 2 * ITR_SPEEDS; i += SPARSE)
+        if (sparse[i / SPARSE])
+            recombine_at(all, sparse[i / SPARSE], i, ITR_EXCITED_LEVELS, band);
 }
