@@ -248,6 +248,9 @@ itr_status itr_reducer_set_reduce(itr_reducer_set *reducer_set, const itr_block 
     size_t vectors =
         block->tracers / VECTOR_TRACERS / SLICES_PER_THREAD / (size_t)reducer_set->threads;
     size_t slice = CLAMP(vectors * VECTOR_TRACERS, VECTOR_TRACERS, ITR_SAMPLE_REPAIR_MAX_SLICE);
+    /* CVODE may take many seconds over a long slice, and a run is cancelled only between slices. */
+    if (itr_settings_is(reducer_set->setup->settings, "nei.solver", "cvode"))
+        slice = VECTOR_TRACERS;
     const worker *end = reducer_set->workers + reducer_set->worker_count;
     for (const worker *each = reducer_set->workers; each < end; each++)
         if (each->reducer->open_block)
