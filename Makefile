@@ -123,6 +123,9 @@ include scripts/install.mk
 demo: $(PROGRAM) $(REMNANT)
 	@MPIEXEC='$(MPIEXEC)' examples/remnant/demo.sh $(BUILD)/bin $(BUILD)/demo
 
+demo-type-ia: $(PROGRAM) $(TYPE_IA)
+	@examples/type-ia/demo.sh $(BUILD)/bin $(BUILD)/$@
+
 demo-flash: $(PROGRAM)
 	$(MPIEXEC) -n 2 $(PROGRAM) run examples/sedov/flash --out $(BUILD)/$@/result --force
 	$(PROGRAM) map $(BUILD)/$@/result --quantity di/Fe --out $(BUILD)/$@/fe.png --force
@@ -222,7 +225,7 @@ clean:
 
 include scripts/lint.mk
 
-.PHONY: all test-all demo demo-flash bench bench-gpu screen test test-gpu soak sanitize fuzz settings-page info clean FORCE
+.PHONY: all test-all demo demo-flash demo-type-ia bench bench-gpu screen test test-gpu soak sanitize fuzz settings-page info clean FORCE
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)
 
 endif

@@ -1,7 +1,8 @@
 """The Type Ia example, from its hydrodynamics to its ions."""
 
 import h5py
-from conftest import PROGRAM, launch
+import numpy as np
+from conftest import PROGRAM, ROOT, launch
 from numpy.testing import assert_allclose
 
 YEAR, SOLAR_MASS, AMBIENT, ENERGY = 3.15576e7, 1.98841e33, 2e-24, 1e51
@@ -23,3 +24,17 @@ def test_an_old_remnant_follows_sedov(tmp_path):
     sedov = 1.1517 * (ENERGY * (20000 * YEAR)**2 / AMBIENT)**0.2
     assert_allclose(radius[density > 2 * AMBIENT].max(), sedov, rtol=0.02)
     assert_allclose(density.max(), 4 * AMBIENT, rtol=0.1)
+
+
+def test_the_demo_gives_a_young_remnant(tmp_path):
+    said = launch(PROGRAM.parent, tmp_path, program=ROOT / "examples/type-ia/demo.sh").stdout
+    assert len(list(tmp_path.glob("*.png"))) == 4
+    assert 6400 < float(said.split()[-3]) < 6480  # eV; Tycho's iron K line is near 6430
+    with h5py.File(tmp_path / "result/final.h5") as result:
+        gas, electrons, ions, charge = (result[name][:400] for name in (
+            "temperature", "electron_temperature", "ion_temperature", "mean_charge/Fe"))
+    cold, hot = gas < 1e3, gas > 3e8
+    assert cold.sum() > 100 and hot.sum() > 200
+    assert np.all(charge[cold] < 1.01) and np.all(electrons[cold] < 1e3)
+    assert np.all(ions[hot] > 5 * gas[hot]) and np.all(charge[hot] > 1)
+    assert 1e7 < np.median(electrons[hot]) < 5e7
