@@ -35,12 +35,17 @@ bool itr_files_are_confined(void)
     return bounds;
 }
 
+char *itr_file_name_of(const char *path, int descriptor)
+{
+    return bounds ? g_strdup_printf("/proc/self/fd/%d", descriptor) : g_strdup(path);
+}
+
 itr_status itr_file_admit(const char *path, int descriptor, itr_error *err)
 {
     if (!bounds)
         return ITR_OK;
     /* The kernel's own record of an open file has no links in it. */
-    g_autofree char *record = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    g_autofree char *record = itr_file_name_of(path, descriptor);
     g_autofree char *real = descriptor < 0 ? realpath(path, NULL) : g_file_read_link(record, NULL);
     return part_below(bounds, real)
                ? ITR_OK

@@ -31,6 +31,10 @@ itr_status itr_file_admit(const char *path, int descriptor, itr_error *err);
 /** Open a user's file for reading. NULL if that fails, or if the file is out of bounds. */
 FILE *itr_file_open(const char *path, itr_error *err);
 
+/** A name for a file that is open, to give to a library that takes only names. If the process is
+ *  confined, it leads to that very file whatever becomes of `path`. Free it with g_free. */
+char *itr_file_name_of(const char *path, int descriptor);
+
 /** A number that changes whenever a file does. */
 uint64_t itr_file_stamp(const char *path);
 

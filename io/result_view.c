@@ -46,10 +46,10 @@ itr_status itr_result_view_open(const char *path, itr_result_view **out, itr_err
     g_autoptr(itr_result) result = NULL;
     ITR_TRY(itr_result_open(path, &result, err));
     g_autoptr(GError) error = NULL;
-    view->file = g_mapped_file_new(result->path, FALSE, &error);
+    view->file = g_mapped_file_new_from_fd(itr_h5_descriptor(result->file), FALSE, &error);
     view->tracers = result->tracers;
     if (!view->file)
-        return itr_fail(err, "%s", error->message);
+        return itr_fail(err, "%s: %s", result->path, error->message);
     for (int z = 1; z <= ITR_MAX_Z; z++) {
         const itr_result_dataset *ions = itr_result_find_element(result, "ions", z);
         if (ions)

@@ -65,7 +65,7 @@ def test_every_view_fits_wide_and_narrow_windows_and_follows_the_dark_mode(page)
         for width in 380, 1400:
             page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", dict(
                 width=width, height=1000, deviceScaleFactor=1, mobile=False))
-            page.until(lambda: page.each("html", "scrollWidth")[0] <= width)
+            page.until(lambda: page.each("html", "scrollWidth") == page.each("html", "clientWidth"))
         page.press(Keys.RIGHT)
     for scheme, paper in ("dark", "rgb(22, 26, 33)"), ("light", "rgb(255, 255, 255)"):
         page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dict(
@@ -173,6 +173,15 @@ def test_the_ring_follows_the_tracer_and_the_panel_its_element(page, spare):
     page.until(lambda: page.each(".ring"))
     page.settle()
     assert page.each(".tracer", "scrollTop")[0] > 100 and " pc, " in page.text(".tracer table")
+
+
+def test_a_tracer_is_picked_on_the_line_of_a_1d_run(page, spare):
+    position = lattice((0, 4 * PC, 5))
+    write_field(spare / "line", position, position[:, 0] / PC)
+    page.open("run=spare/line&quantity=mine/field&region=0,4pc")
+    page.hover("line-chart", 30)  # the axis's numbers take 60 pixels
+    ActionChains(page.browser).click().perform()
+    page.says(".tracer h3", "Tracer 3")
 
 
 def test_a_tracer_of_replaced_inputs_has_a_warning(page, spare, iontrace, write_histories):

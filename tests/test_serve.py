@@ -18,6 +18,7 @@ from PIL import Image
 
 from conftest import PROGRAM
 from flash_files import SEDOV
+from made_responses import write_telescope
 from made_results import PC, lattice, read_fits, write_result
 from served import fake_status, make_runs, serving
 
@@ -283,10 +284,10 @@ def test_a_map_says_where_things_are_and_follows_its_file(server, spare):
 
 def test_a_map_takes_the_options_of_the_command(server, root, iontrace, tmp_path):
     declared = server.ask("options")
-    helped = re.findall(r"^  --([\w-]+)(?:[= ](\S+))?", iontrace("map", "--help").stdout, re.M)
-    assert {name.replace("-", "_") for name, form in helped if form != "FILE"} - set(
-        declared["map"]) == {"frames", "force"}
-    assert "band" in declared["spectrum"] and "arf" not in declared["spectrum"]
+    helped = re.findall(r"^  --([\w-]+)", iontrace("map", "--help").stdout, re.M)
+    assert {name.replace("-", "_") for name in helped} - set(declared["map"]) == {
+        "out", "frames", "force"}
+    assert "band" in declared["spectrum"]
     options = dict(quantity="band/0.5-2", project="60,20", where="di/Fe < 0", pixels=40)
     iontrace("map", root / "solar", "--out", tmp_path / "own.fits",
              *(f"--{name}={value}" for name, value in options.items()))
@@ -484,6 +485,22 @@ def test_a_spectrum_and_the_totals_are_those_of_the_command(server, root, iontra
     assert totals["luminosities"]["0.5-2"] == pytest.approx(erg, rel=1e-3)
     logged = server.ask("curves", run="solar")["curves"]["mean(mean_charge/Fe)"]["y"][-1]
     assert totals["charges"]["Fe"] == pytest.approx(logged, rel=1e-6)
+
+
+def test_a_telescope_must_lie_in_the_served_directory(server, root, spare, iontrace, tmp_path):
+    seen = dict(band="1:4", distance="3kpc", exposure="10ks")
+    iontrace("spectrum", root / "solar", *write_telescope(spare), "--out", spare / "seen.pha",
+             *(f"--{name}={value}" for name, value in seen.items()))
+    ask = dict(run="solar", **seen, rmf="spare/toy.rmf")
+    assert server.ask("spectrum", **ask, arf="spare/toy.arf")["formats"] == [
+        "png", "pdf", "pha", "txt"]
+    shown = server.ask("spectrum", **ask, arf="spare/toy.arf", observed="spare/seen.pha")
+    assert shown["units"] == "counts/s/keV"
+    assert np.sum(shown["observed"]) == pytest.approx(np.sum(shown["total"]), rel=0.01)
+    write_telescope(tmp_path)
+    (spare / "linked.arf").symlink_to(tmp_path / "toy.arf")
+    for arf in tmp_path / "toy.arf", "spare/linked.arf":
+        assert "outside the served" in server.ask("spectrum", 422, **ask, arf=arf)["error"]
 
 
 def test_a_result_has_the_curves_of_its_flash_run(server, root, spare):

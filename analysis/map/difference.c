@@ -92,8 +92,6 @@ static itr_status hide_edges(const itr_result *const results[2], const itr_map_r
 {
     const double rounding = 1e-9;
     itr_image *image = &maps->image[0];
-    if (image->projected || request->profile || !(has_gaps(image) || has_gaps(&maps->image[1])))
-        return ITR_OK;
     g_auto(pair) shares = {0};
     for (int r = 0; r < 2; r++)
         ITR_TRY(map_grey_share(results[r], request, &shares.image[r], err));
@@ -132,7 +130,10 @@ itr_status itr_map_subtract(const itr_result *result, const itr_result *referenc
     ITR_TRY(make_on_one_grid(results, &each, &maps, err));
     if (!maps.image[0].grey)
         maps.image[0].grey = g_new0(bool, itr_image_size(&maps.image[0]));
-    ITR_TRY(hide_edges(results, &each, &maps, err));
+    bool gaps = !maps.image[0].projected && !request->profile &&
+                (has_gaps(&maps.image[0]) || has_gaps(&maps.image[1]));
+    if (gaps)
+        ITR_TRY(hide_edges(results, &each, &maps, err));
     double largest = subtract(&maps.image[0], &maps.image[1]), end = largest > 0 ? largest : 1;
 
     *image = maps.image[0];
@@ -141,8 +142,11 @@ itr_status itr_map_subtract(const itr_result *result, const itr_result *referenc
     image->scale = (itr_colour_scale){given ? request->low : -end, given ? request->high : end,
                                       .diverging = true};
     image->low_meaning = image->high_meaning = NULL;
-    g_autofree char *label = image->label, *grey_meaning G_GNUC_UNUSED = image->grey_meaning;
+    g_autofree char *label = image->label;
     image->label = g_strconcat("difference in ", label, NULL);
-    image->grey_meaning = g_strdup("not compared, since a run leaves this gas out");
+    if (gaps || !*image->grey_meaning) {
+        g_free(image->grey_meaning);
+        image->grey_meaning = g_strdup("left out by one of the runs, or beside such gas");
+    }
     return ITR_OK;
 }

@@ -30,8 +30,12 @@ itr_status itr_ogip_open(const char *path, itr_ogip *table, itr_error *err)
     ITR_TRY(itr_file_admit(path, -1, err));
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return itr_fail(err, "%s: no such file", path);
+    table->opened = itr_file_open(path, err);
+    if (!table->opened)
+        return ITR_FAILED;
+    g_autofree char *same_file = itr_file_name_of(path, fileno(table->opened));
     int status = 0;
-    if (fits_open_diskfile(&table->file, path, READONLY, &status))
+    if (fits_open_diskfile(&table->file, same_file, READONLY, &status))
         return refuse(table, "cannot be read as a FITS file", status, err);
     return ITR_OK;
 }
@@ -40,6 +44,8 @@ void itr_ogip_close(itr_ogip *table)
 {
     if (table->file)
         fits_close_file(table->file, &(int){0});
+    if (table->opened)
+        fclose(table->opened);
 }
 
 char *itr_ogip_text(const itr_ogip *table, const char *key, const char *otherwise)

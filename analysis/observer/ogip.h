@@ -7,6 +7,7 @@
 /** `g_auto(itr_ogip) table = {0};` */
 typedef struct {
     const char *path;
+    FILE *opened;
     fitsfile *file;
     const char *name; /* of the present table */
     int rows;

@@ -69,9 +69,10 @@ export function legend(lines) {
  *    title     says what y is, and in which units
  *    across    {name, unit, logarithmic, ends}: the horizontal axis, whose ends are optional
  *    decades   makes y logarithmic, over at most so many
- *    marker    an x at which to draw a vertical line
+ *    markers   values of x at which to draw vertical lines; the chart's setMarkers changes them
+ *    onpick    gets the x of a click
  *    onzoom    gets new ends, or null for the whole; without it, the chart zooms by itself */
-export function chart({title, lines, across, decades, marker, onzoom, size = ""}) {
+export function chart({title, lines, across, decades, markers = [], onpick, onzoom, size = ""}) {
   const {unit, logarithmic} = across;
   const toAxis = x => logarithmic ? Math.log10(x / unit.size) : x / unit.size;
   const fromAxis = at => (logarithmic ? 10 ** at : at) * unit.size;
@@ -83,14 +84,15 @@ export function chart({title, lines, across, decades, marker, onzoom, size = ""}
 
   let ends = across.ends?.map(toAxis);
   if (!ends?.every(Number.isFinite)) ends = [rows[0][0], rows.at(-1)[0]];
-  if (ends[0] === ends[1]) ends = [-1, 1].map(side => ends[0] + side * (Math.abs(ends[0]) / 10 || 1));
+  const margin = (ends[1] - ends[0]) / 50 || Math.abs(ends[0]) / 10 || 1; // for the first and last points
+  ends = [ends[0] - (ends[0] === rows[0][0]) * margin, ends[1] + (ends[1] === rows.at(-1)[0]) * margin];
   let settling;
   function zoom(wanted) {
     clearTimeout(settling);
     if (onzoom) onzoom(wanted && wanted.map(fromAxis));
     else plot.graph.updateOptions({dateWindow: wanted ?? ends});
   }
-  const axis = (spacing, log) => ({ticker: (low, high, pixels) => ticks(low, high, Math.max(pixels / spacing, 2), log)});
+  const axis = (spacing, log) => ({ticker: (low, high, pixels) => ticks(low, high, Math.max(pixels / spacing, 3), log)});
   const readout = make("div.readout", {hidden: ""});
 
   function read(event) {
@@ -115,7 +117,7 @@ export function chart({title, lines, across, decades, marker, onzoom, size = ""}
   plot.options = ink => ({
     labels: ["x", ...lines.keys()].map(String), dateWindow: ends, resizable: "passive", connectSeparatedPoints: true,
     valueRange: [decades && lowest < highest - decades ? highest - decades : null, null],
-    xRangePad: 5, yRangePad: 6, gridLineColor: GRID, axisLineColor: AXIS, axisLabelFontSize: 12,
+    xRangePad: 1, yRangePad: 6, gridLineColor: GRID, axisLineColor: AXIS, axisLabelFontSize: 12,
     pointSize: 2.5, highlightCircleSize: 4,
     axes: {x: axis(90, logarithmic), y: {...axis(36, Boolean(decades)), axisLabelWidth: 58}},
     series: Object.fromEntries(lines.map(({x, colour = ink, dashed, steps}, l) => [l, {
@@ -123,16 +125,21 @@ export function chart({title, lines, across, decades, marker, onzoom, size = ""}
       stepPlot: Boolean(steps), drawPoints: x.length <= MOST_MARKED && !dashed}])),
     underlayCallback(context, area, graph) {
       context.fillStyle = AXIS;
-      if (marker != null) context.fillRect(graph.toDomXCoord(toAxis(marker)), area.y, 1, area.h);
+      for (const x of markers) context.fillRect(graph.toDomXCoord(toAxis(x)), area.y, 1, area.h);
     },
+    clickCallback: (_, at) => onpick?.(fromAxis(at)),
     drawCallback(graph) { // after a drag, which zooms or with Shift pans
       clearTimeout(settling);
       if (onzoom && String(graph.xAxisRange()) !== String(ends))
         settling = setTimeout(() => plot.isConnected && zoom(graph.xAxisRange()), SETTLE_MS);
     },
   });
-  return make("figure.chart", make("figcaption", title), make("div.plot", plot, readout),
-              make("p.axis", withUnits(across.name, unit.name)));
+  const node = make("figure.chart", make("figcaption", title), make("div.plot", plot, readout),
+                    make("p.axis", withUnits(across.name, unit.name)));
+  return Object.assign(node, {setMarkers(wanted) {
+    markers = wanted;
+    if (plot.isConnected) plot.graph.updateOptions({});
+  }});
 }
 
 export const chartHelp = () =>

@@ -22,7 +22,7 @@ const USUAL_VIEWS = {FLASH: "Curves", simulation: "Steer"};
 
 const element = id => document.getElementById(id);
 const known = new Map(), details = new Map();
-let directory, current = {}, turns = 0, listingTrouble = "";
+let current = {}, turns = 0, listingTrouble = "";
 
 /** An entry of the list, with the run's settings, frames and summary. */
 async function detailsOf(id) {
@@ -39,8 +39,9 @@ async function detailsOf(id) {
 
 const page = {
   options: null, // of maps and spectra, as the program declares them
+  directory: "",
   detailsOf,
-  pathOf: (run, frame) => [directory, run.id, frame?.name].filter(part => part && part !== ".").join("/"),
+  pathOf: (run, frame) => [page.directory, run.id, frame?.name].filter(part => part && part !== ".").join("/"),
   /** The results that share a result's input, or that come from a simulation. */
   familyOf: run => [...known.values()].filter(each => each.kind === "result" && each.state !== "deleted" &&
     (run.kind === "result" ? each.id === run.id || (run.inputs ? each.inputs === run.inputs : each.parent === run.parent)
@@ -99,7 +100,7 @@ async function showView({run, others, view}) {
 }
 
 function show() {
-  if (!directory) return;
+  if (!page.directory) return;
   const shown = place();
   showTree([...known.values()], shown, element("filter").value);
   document.querySelector("main").hidden = !shown.run;
@@ -113,7 +114,7 @@ async function list() {
   page.options = options;
   for (const [id, {kind, parent, relation}] of known) known.set(id, {id, kind, parent, relation, state: "deleted"});
   for (const run of runs) known.set(run.id, run);
-  element("directory").textContent = directory = answer.directory;
+  element("directory").textContent = page.directory = answer.directory;
   element("hint").textContent = !whole ? "The directory has too many folders to list them all." :
     runs.length ? "Tick runs to compare them with the open one." : "No runs yet. They appear here as they start.";
   const opening = runs.find(run => run.frames) ?? runs[0];
@@ -126,7 +127,7 @@ let wake = () => {};
 async function poll() {
   for (;;) {
     const start = performance.now(), {recoveries} = connection;
-    if (!document.hidden || !directory) listingTrouble = await list().catch(error => error.message) ?? "";
+    if (!document.hidden || !page.directory) listingTrouble = await list().catch(error => error.message) ?? "";
     const rest = Math.min(Math.max(POLL_MS, 5 * (performance.now() - start)), SLOWEST_POLL_MS);
     if (recoveries === connection.recoveries) await new Promise(resolve => setTimeout(wake = resolve, rest));
   }
@@ -140,5 +141,5 @@ poll();
 watchServer((trouble, recovered) => {
   if (recovered) wake();
   const text = trouble || (recovered ? "" : listingTrouble);
-  element("trouble").textContent = text && directory ? `${text} What is shown may be out of date.` : text;
+  element("trouble").textContent = text && page.directory ? `${text} What is shown may be out of date.` : text;
 });

@@ -74,26 +74,29 @@ function commonScale(maps) {
                                range: union(scales.map(({range}) => range))};
 }
 
-function profileChart(panels, scale) {
+function profileChart(panels, scale, onpick) {
   const [{map: {label, units, axes: [axis], axis_unit: unit, length_unit: lengthUnit}}] = panels;
   const lines = panels.map(({caption, map}, p) => {
     const {values, grey} = pixelsOf(map), [{ends: [low, high], pixels}] = map.axes;
     return {name: caption, ...lineStyle(p), x: Array.from(values, (_, i) => low + (high - low) * (i + 0.5) / pixels),
             y: Array.from(values, (value, i) => grey?.[i] ? null : value * map.factor)};
   });
-  return [panels[0].caption && legend(lines),
-    chart({title: withUnits(label, units), lines, size: "large", decades: scale.logarithmic && PROFILE_DECADES,
-           across: {name: axis.name, unit, ends: union(panels.map(({map}) => map.axes[0].ends))},
-           onzoom: lengthUnit.name && (ends => address.set({region: ends && regionText([ends], lengthUnit)}, "zoom"))}),
-    chartHelp()];
+  const node = chart({
+    title: withUnits(label, units), lines, size: "large", decades: scale.logarithmic && PROFILE_DECADES, onpick,
+    across: {name: axis.name, unit, ends: union(panels.map(({map}) => map.axes[0].ends))},
+    onzoom: lengthUnit.name && (ends => address.set({region: ends && regionText([ends], lengthUnit)}, "zoom"))});
+  if (panels[0].caption) node.prepend(legend(lines));
+  return node;
 }
 
 /** Another view may put something `beside` the map, hear of each frame, and have tracers marked. */
 export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
-  let runs, frame, mark, panels = [], planes = [], scale, lengthUnit, region, moving;
+  let runs, frame, mark, panels = [], planes = [], line, drawing = 0, scale, lengthUnit, region, moving;
   const figures = [], gallery = make("div.gallery"), hint = make("p.note", {role: "status"});
-  const options = optionControls(page.options.map, {
-    prominent: ["where", "scale", "range"], elsewhere: ["quantity"], also: name => OUTDATED[name]});
+  const {help, initial} = page.options.map.pixels;
+  const pixels = {...page.options.map.pixels, initial: "", help: `${help} Usually ${SCREEN_PIXELS} here, and ${initial} in a file.`};
+  const options = optionControls({...page.options.map, pixels: pixels}, {
+    directory: page.directory, prominent: ["where", "scale", "range"], elsewhere: ["quantity"], also: name => OUTDATED[name]});
   const isDifference = () => runs.length > 1 && address.get("show") === "difference";
 
   function look(wanted) {
@@ -154,15 +157,17 @@ export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
     const fetched = await fetchPanels(ask, shown, shownFrame, asked, difference);
     return () => {
       panels = fetched;
+      drawing++;
       const drawn = panels.filter(({map}) => map), profiles = drawn.filter(({map}) => map.axes.length === 1);
       quantity.update(datasets, asked.quantity);
       scale = commonScale(drawn.map(({map}) => map));
       lengthUnit = drawn[0]?.map.length_unit ?? lengthUnit;
       planes = panels.filter(({map}) => map ? map.axes.length === 2 : profiles.length === 0);
       showPlanes(asked);
+      // The points of a 1D run's own line are tracers, and those of a profile are means.
+      line = profiles.length > 0 && profileChart(profiles, scale, asked.profile ? null : x => pick(profiles[0], [x]));
       showTracer();
-      fill(extras, profiles.length > 0 && [profileChart(profiles, scale),
-                                           panels.flatMap(({error}) => error ? failure(error) : [])],
+      fill(extras, line && [line, chartHelp(), panels.flatMap(({error}) => error ? failure(error) : [])],
         drawn.length > profiles.length && note("Click for a tracer, drag to move, and turn the wheel to zoom. " +
                                                "Keys: + − 0 zoom, arrows move, Enter picks the middle."),
         drawn.length > 0 && exports(drawn[0]));
@@ -171,13 +176,15 @@ export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
   });
   const extras = make("div");
 
-  const tracer = tracerPanel(page, (run, places) =>
-    planes.forEach((panel, p) => figures[p].point(panel.run.id === run?.id ? places : [])));
+  const tracer = tracerPanel(page, (run, places) => {
+    planes.forEach((panel, p) => figures[p].point(panel.run.id === run.id ? places : []));
+    if (line && !address.get("profile")) line.setMarkers?.([...places, ...panels[0]?.map?.marks ?? []].map(([x]) => x));
+  });
   function showTracer() {
     const run = runs.find(({id}) => id === address.get("of")) ?? runs[0];
     const panel = panels.find(each => each.run.id === run.id), {project, slice, centre} = options.given();
     tracer.update({run, frame: run === runs[0] ? frame : panel?.frame, sight: {project, slice, centre},
-                   named: runs.length > 1, lengthUnit, planes: planes.map(each => each.run.id)});
+                   named: runs.length > 1, lengthUnit, drawing});
   }
 
   const slider = timeSlider(pictures.node);

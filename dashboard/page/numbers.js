@@ -47,7 +47,8 @@ export function ticks(low, high, count, logarithmic) {
   if (!logarithmic) values = evenTicks(low, high, count);
   else if (decades < 0.9) values = evenTicks(10 ** low, 10 ** high, count);
   else {
-    const stride = Math.ceil(decades / count), factors = 3 * decades <= count + 1 ? [1, 2, 5] : [1];
+    const stride = Math.ceil(decades / count), room = (count + 1) / decades;
+    const factors = room >= 3 ? [1, 2, 5] : room >= 2 ? [1, 3] : [1];
     values = Array.from({length: decades + 2}, (_, n) => Math.floor(low) + n)
       .filter(power => power % stride === 0).flatMap(power => factors.map(factor => +`${factor}e${power}`));
   }

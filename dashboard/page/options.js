@@ -4,17 +4,17 @@ import {checkbox, choice, labelled, make} from "./dom.js";
 
 export const capital = word => word.charAt(0).toUpperCase() + word.slice(1);
 
-export function controlFor({flag, choices, number, whole, least, most, form}) {
+export function controlFor({flag, choices, number, whole, least, most, form, path}) {
   if (flag) return checkbox();
   if (choices) return choice(choices.split("|"));
   return make("input", number ? {type: "number", step: whole ? 1 : "any", min: least, max: most}
-                              : {placeholder: form?.toLowerCase(), spellcheck: "false", autocapitalize: "off"});
+                              : {placeholder: path ? "file in the served directory" : form?.toLowerCase(), spellcheck: "false", autocapitalize: "off"});
 }
 
 /** The address holds each option under `prefix` and its name. Those in `prominent` are always shown,
  *  those in `elsewhere` have controls of the caller's, and the rest are folded away. `also` gives the
  *  changes that come with an option's. */
-export function optionControls(declared, {prefix = "", prominent, elsewhere = [], also = () => ({})}) {
+export function optionControls(declared, {directory, prefix = "", prominent, elsewhere = [], also = () => ({})}) {
   function field(name) {
     const control = bind(prefix + name, controlFor(declared[name]),
                          {usual: declared[name].initial, also: () => also(name)});
@@ -30,6 +30,7 @@ export function optionControls(declared, {prefix = "", prominent, elsewhere = []
     given: () => Object.fromEntries(names.map(name => [name, address.get(prefix + name)]).filter(([, value]) => value)),
     /** As words of a command. */
     words: values => Object.entries(values).filter(([name, value]) => declared[name] && value !== declared[name].initial)
+      .map(([name, value]) => [name, declared[name].path && !value.startsWith("/") ? `${directory}/${value}` : value])
       .map(([name, value]) => `--${name.replaceAll("_", "-")}${declared[name].flag ? "" : `=${value}`}`),
   };
 }

@@ -139,7 +139,7 @@ export function planeFigure(handlers) {
      *  plane, in which one can move back. */
     show(panel, scale, keepAxes) {
       map = panel.map;
-      caption.textContent = panel.caption;
+      caption.textContent = [map?.title, panel.caption].filter(Boolean).join(" · ");
       message.textContent = panel.error ?? "";
       if (map) ({axes, axis_unit: unit} = map);
       else if (!keepAxes) axes = null;
@@ -156,8 +156,8 @@ export function planeFigure(handlers) {
       Object.assign(picture.style, {left: percent(left), width: percent(right - left),
                                     bottom: percent(bottom), height: percent(top - bottom)});
       const [across, up] = region.map(ends => ends.map(end => end / unit.size));
-      tickLabels(acrossTicks, across, Math.max(area.clientWidth / 80, 3));
-      tickLabels(upTicks, up, Math.max(area.clientHeight / 70, 3));
+      tickLabels(acrossTicks, across, Math.max(area.clientWidth / 80, 4));
+      tickLabels(upTicks, up, Math.max(area.clientHeight / 70, 4));
       for (const ring of rings.children) ring.place();
       drawMarks();
     },

@@ -20,6 +20,7 @@ function quantitiesOf(datasets) {
     ...group("Along the line of sight", [["column", "Column density"], ["mass", "Surface density"], ["em", "Emission measure"]]
       .flatMap(([name, about]) => [[name, about], ...elements.map(element => [`${name}/${element}`, `${about} of ${element}`])])),
     ...group("X-rays", elements.length === 0 ? [] : [...BANDS.map(band => [`band/${band}`, `Brightness at ${band} keV`]),
+      ["centroid/6.2-6.9", "Centroid of the Fe K lines"], ["ew/6.2-6.9", "Equivalent width of the Fe K lines"],
       ...elements.filter(element => element !== "H" && element !== "He").flatMap(element =>
         [[`line/${element}/Hea`, "He-like triplet"], [`line/${element}/Lya`, "H-like Lyman α"]])]),
     ...group("Ion columns", stored.filter(({name}) => name.startsWith("ions/"))
@@ -27,6 +28,11 @@ function quantitiesOf(datasets) {
   const order = [...new Set([...Object.values(GROUPS).slice(0, -1), ...all.map(each => each.group).filter(title => title !== GROUPS.ions), GROUPS.ions])];
   return order.flatMap(title => all.filter(each => each.group === title));
 }
+
+const spaced = text => ` ${text.toLowerCase().replace(/[/_]/g, " ")}`;
+
+/** So "si" finds di/Si, and not density. */
+const startsAWord = (typed, text) => spaced(text).includes(spaced(typed));
 
 export function quantityPicker(onpick) {
   let all = [], value = "", active = -1;
@@ -44,8 +50,8 @@ export function quantityPicker(onpick) {
     input.select();
   }
   function open(search) {
-    const words = search.toLowerCase().split(/\s+/);
-    const found = all.filter(({group, name, about}) => words.every(word => `${name} ${group} ${about}`.toLowerCase().includes(word)));
+    const words = search.split(/\s+/);
+    const found = all.filter(({group, name, about}) => words.every(word => startsAWord(word, `${name} ${group} ${about}`)));
     fill(list, found.map(({group, name, about}, f) => [group !== found[f - 1]?.group && make("h4", group),
       make("div", {id: `quantity-${f}`, role: "option", "data-name": name, onclick: () => pick(name)}, name, make("span.note", about))]),
       found.length === 0 && make("p.note", "Enter maps what you have typed, such as band/1-3 or column/O/8:column/O/7."));

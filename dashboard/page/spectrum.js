@@ -25,8 +25,9 @@ function fetchSpectra(ask, runs, openFrame, options, sameTime) {
 function linesOf(all, show) {
   const [open] = all, drawn = all.filter(({spectrum}) => spectrum);
   if (all.length === 1) {
-    const {parts, total} = open.spectrum, continua = Object.entries(parts).filter(([name]) => name !== "lines");
-    return [{name: "total", y: total}, ...continua.map(([name, y], c) => ({name, y, ...lineStyle(c)}))];
+    const {parts, total, observed} = open.spectrum, continua = Object.entries(parts).filter(([name]) => name !== "lines");
+    return [...observed ? [{name: "observed", y: observed, ...lineStyle(3)}] : [], {name: "total", y: total},
+            ...continua.map(([name, y], c) => ({name, y, ...lineStyle(c)}))];
   }
   if (!show) return drawn.map(({run, frame, style, spectrum}) => ({name: `${run.id} · ${duration(frame.time)}`, y: spectrum.total, ...style}));
   return drawn.filter(each => each !== open && open.spectrum).map(({run, frame, style, spectrum}) => ({
@@ -36,7 +37,8 @@ function linesOf(all, show) {
 
 export function spectrumView(page) {
   let runs, frame;
-  const options = optionControls(page.options.spectrum, {prefix: PREFIX, prominent: ["band", "component", "where"]});
+  const options = optionControls(page.options.spectrum, {
+    directory: page.directory, prefix: PREFIX, prominent: ["band", "component", "where"]});
   const wishes = () => ({show: runs.length > 1 ? address.get("show") : "", given: options.given(),
                          logEnergy: address.get("log_energy") !== "no", logFlux: address.get("log_flux") !== "no"});
   const onzoom = ends => address.set({[`${PREFIX}band`]: ends?.map(end => +Math.max(end, LEAST_KEV).toPrecision(6)).join(":")}, "zoom");
@@ -46,16 +48,18 @@ export function spectrumView(page) {
     if (!frame) return emptyView(shown[0]);
     const all = await fetchSpectra(ask, shown, frame, given, Boolean(show));
     const errors = all.flatMap(({error}) => error ? failure(error) : []), first = all.find(({spectrum}) => spectrum);
-    const {edges, units, notes} = first?.spectrum ?? {}, x = edges?.slice(1).map((edge, b) => (edge + edges[b]) / 2);
+    const {edges, units, notes, channels, formats} = first?.spectrum ?? {};
+    const x = edges?.slice(1).map((edge, b) => (edge + edges[b]) / 2);
     const lines = first ? linesOf(all, show).map(line => ({...line, x})) : [];
     if (lines.length === 0) return errors;
     const stem = fileStem(first.run.id, "spectrum");
     return [errors, legend(lines),
       chart({title: comparisonTitle(show, "Spectrum", units), lines, size: "large", onzoom,
              decades: logFlux && show !== "difference" && DECADES,
-             across: {name: "photon energy", unit: KEV, logarithmic: logEnergy, ends: [edges[0], edges.at(-1)]}}),
+             across: {name: `${channels ? "channel" : "photon"} energy`, unit: KEV, logarithmic: logEnergy,
+                      ends: [edges[0], edges.at(-1)]}}),
       chartHelp(),
-      exportBar(stem, written("spectrum", {...naming([first.run, first.frame]), ...given}, ["png", "pdf", "fits", "txt"]),
+      exportBar(stem, written("spectrum", {...naming([first.run, first.frame]), ...given}, formats),
                 ["iontrace", "spectrum", page.pathOf(first.run, first.frame), ...options.words(given), `--out=${stem}.png`]),
       notes.map(text => note(text))];
   });

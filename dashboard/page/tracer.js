@@ -53,13 +53,13 @@ function historyCharts(datasets, element, marker) {
   const temperatures = [["electrons", "electron_temperature"], ["ions", "ion_temperature"], ["input", "temperature"]]
     .flatMap(([name, key], n) => datasets[key] ? line(name, datasets[key][0], n, {dashed: key === "temperature"}) : []);
   const ions = datasets[`ions/${element}`].flatMap((y, q) =>
-    extent(y)[1] >= LEAST_SHARE ? line(`${q}+`, y, q, {dashed: false}) : []);
+    extent(y)[1] >= LEAST_SHARE ? line(`${q}+`, y, q) : []);
   return [
     [`Mean charge of ${element}`, [line("solved", charge, 0),
                                    line("in equilibrium", charge.map((q, s) => q - departure[s]), 1, {dashed: true})]],
     [`Ion fractions of ${element}`, ions], ["Temperature (K)", temperatures, 12],
     ["Electron density (cm⁻³)", [line("", datasets.electron_density[0], 0)], 12],
-  ].map(([title, lines, decades]) => [chart({title, lines, across, decades, marker, size: "small"}), lines.length > 1 && legend(lines)]);
+  ].map(([title, lines, decades]) => [chart({title, lines, across, decades, markers: [marker ?? []].flat(), size: "small"}), lines.length > 1 && legend(lines)]);
 }
 
 /** `point` is given the tracer's run and its places in the map. */
