@@ -22,7 +22,7 @@ def time_visit(program: Path, root: Path, run: str) -> tuple[float, ...]:
             start = time.perf_counter()
             for route in routes:
                 connection = HTTPConnection(url.netloc)
-                connection.request("GET", f"/api/{route}?run={run}&quantity=di/Fe&{url.query}")
+                connection.request("GET", f"/api/{route}?run={run}&pixels=600&{url.query}")
                 response = connection.getresponse()
                 answer = response.read()
                 if response.status != 200:

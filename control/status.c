@@ -275,6 +275,12 @@ static itr_status read_alone(const char *directory, itr_run_status **out, itr_er
     return ITR_OK;
 }
 
+/* It has missed heartbeats, as a suspended job does, but does not yet count as dead. */
+static bool is_silent(const itr_run_status *status)
+{
+    return itr_run_is_alive(status) && seconds_since_1970() > status->updated + 3 * ITR_HEARTBEAT_S;
+}
+
 /* A run that is blocked by its partner cannot tell why, and one that is paused does not notice
  * that its partner has died. */
 static void consider_partner(const char *directory, itr_run_status *status)
@@ -284,21 +290,27 @@ static void consider_partner(const char *directory, itr_run_status *status)
         read_alone(itr_run_partner(status), &partner, &(itr_error){0}) != ITR_OK ||
         !itr_file_is_same(itr_run_partner(partner), directory))
         return;
-    bool host = itr_run_is_host(status);
     status->partner_paused = partner->state == ITR_RUN_PAUSED;
-    if (status->partner_paused) {
-        status->message = host ? "Its listener is paused." : "Its host is paused.";
-        if (status->state == ITR_RUN_RUNNING)
-            status->state = ITR_RUN_WAITING;
-    } else if (status->state == ITR_RUN_PAUSED && !itr_run_is_alive(partner)) {
-        status->message = host ? "Its listener has gone." : "Its host has gone.";
-    }
+    bool silent = is_silent(partner);
+    const char *condition = status->partner_paused           ? "is paused"
+                            : silent                         ? "shows no sign of life"
+                            : partner->state == ITR_RUN_DIED ? "has died"
+                                                             : NULL;
+    if (!condition)
+        return;
+    g_autofree char *message =
+        g_strdup_printf("Its %s %s.", itr_run_is_host(status) ? "listener" : "host", condition);
+    status->message = itr_run_status_keep(status, message);
+    if (status->state == ITR_RUN_RUNNING && (status->partner_paused || silent))
+        status->state = ITR_RUN_WAITING;
 }
 
 itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_error *err)
 {
     ITR_TRY(read_alone(directory, out, err));
     itr_run_status *status = *out;
+    if (is_silent(status))
+        status->message = "It shows no sign of life. Is its job suspended?";
     if (itr_run_is_alive(status) && !*status->message)
         consider_partner(directory, status);
     if (status->state != ITR_RUN_RUNNING)

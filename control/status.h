@@ -88,8 +88,8 @@ char *itr_run_status_to_ini(const itr_run_status *status);
 /** Whether a directory has a status file, sound or not. */
 bool itr_run_status_exists(const char *directory);
 
-/** Fails if the file is absent or corrupt. A run that cannot go on because its partner is paused is
- *  given as waiting. */
+/** Fails if the file is absent or corrupt. A run that cannot go on because its partner is paused or
+ *  silent is given as waiting. */
 itr_status itr_run_status_read(const char *directory, itr_run_status **out, itr_error *err);
 
 static inline bool itr_run_is_alive(const itr_run_status *status)

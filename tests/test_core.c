@@ -9,6 +9,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -201,6 +202,25 @@ static void a_failed_commit_leaves_no_draft(void **path)
     assert_mentions(err.message, *path);
 }
 
+/* A link may lead elsewhere when it is opened, and back inside when it is looked at. */
+static void an_open_file_is_judged_by_where_it_is(void **path)
+{
+    itr_error err;
+    g_autofree char *folder = g_path_get_dirname(*path), *root = realpath(folder, NULL);
+    assert_int_equal(symlink("/dev/null", *path), 0);
+    FILE *outside = fopen(*path, "r");
+    itr_files_confine(root);
+    assert_null(itr_file_open(*path, &err));
+    assert_int_equal(itr_file_write_text(*path, "in the link's place", &err), ITR_OK);
+    assert_int_equal(itr_file_admit(*path, -1, &err), ITR_OK);
+    assert_int_equal(itr_file_admit(*path, fileno(outside), &err), ITR_FAILED);
+    FILE *inside = itr_file_open(*path, &err);
+    assert_non_null(inside);
+    itr_files_confine(NULL);
+    fclose(inside);
+    fclose(outside);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_scratch_path, remove_scratch_path)
 
 int main(void)
@@ -215,6 +235,7 @@ int main(void)
         TEST(summary_json_is_valid_whatever_it_holds),
         TEST(a_file_changes_only_when_committed),
         TEST(a_failed_commit_leaves_no_draft),
+        TEST(an_open_file_is_judged_by_where_it_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

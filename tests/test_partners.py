@@ -1,12 +1,14 @@
 """What each half of an in situ run says of the other, and of the orders that it has taken."""
 
 import contextlib
+import time
 
 import pytest
 
 from conftest import launch
 from insitu_jobs import Jobs, ends
 from live_runs import status, steer, table, until
+from served import fake_status
 
 ENDLESS = 10**7
 
@@ -77,6 +79,16 @@ def test_a_paused_half_is_named_and_does_not_block_a_stop(jobs, refusal, paused)
     steer(other, "stop")
     for process in processes:
         ends(process)
+
+
+def test_a_suspended_half_is_named(tmp_path):
+    host, listener = tmp_path / "tracers", tmp_path / "result"
+    fake_status(host, listener=listener, updated=time.time() - 40)
+    fake_status(listener, kind="listen", host=host)
+    assert "Is its job suspended?" in said(host)
+    assert "waiting" in said(listener) and "Its host shows no sign of life" in said(listener)
+    fake_status(host, listener=tmp_path / "another", state="paused")
+    assert "running" in said(listener) and "host" not in said(listener).split(": ", 1)[1]
 
 
 def test_a_map_does_not_wait_for_a_cadence_and_says_why_it_is_missing(jobs):

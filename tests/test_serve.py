@@ -8,7 +8,6 @@ import re
 import shutil
 import socket
 import subprocess
-import threading
 from pathlib import Path
 
 import h5py
@@ -248,29 +247,6 @@ def test_it_outlives_random_damage(server, root, spare):
     assert len(runs) == 15 and runs["solar"]["state"] == "finished"
 
 
-def test_a_link_that_changes_leads_nowhere_outside(server, spare, tmp_path):
-    write_plane(spare / "inside", lambda x, y: 0 * x)
-    write_plane(tmp_path, lambda x, y: 0 * x + 1)
-    done = threading.Event()
-
-    def flip():
-        while not done.is_set():
-            for folder in spare / "inside", tmp_path:
-                (spare / "next").symlink_to(folder / "final.h5")
-                (spare / "next").rename(spare / "final.h5")
-
-    flipper = threading.Thread(target=flip)
-    flipper.start()
-    try:
-        replies = [server.request(f"/api/tracer?token={server.token}&run=spare&tag={tag}")
-                   for tag in range(1, 25)]
-    finally:
-        done.set()
-        flipper.join()
-    assert not [reply for reply in replies
-                if b'"values":[1.0]' in reply.body.split(b"mine")[-1][:50]]
-
-
 def test_a_map_says_where_things_are_and_follows_its_file(server, spare):
     ask = dict(run="spare", quantity="mine/field", pixels=200)
     for sign in 1, -1:
@@ -435,7 +411,8 @@ def test_health_says_where_and_when(server, spare, iontrace, write_histories):
     temperature[10:, 99] = 1e8
     write_histories(spare / "gas.h5", time=time, temperature=temperature, density=density,
                     position=np.tile(position, (11, 1, 1)))
-    iontrace("run", spare / "gas.h5", "--out", spare, "--elements", "O,Fe", "--every", 4)
+    iontrace("run", spare / "gas.h5", "--out", spare, "--elements", "O,Fe", "--every", 4,
+             "--set", "input.between=linear", "--set", "electrons.temperature=gas")
     with h5py.File(spare / "final.h5", "a") as file:
         file["ions/O"][40] *= 1.25
     found = server.ask("health", run="spare")

@@ -24,6 +24,7 @@ const OUTDATED = {project: {slice: "", region: ""}, slice: {project: "", profile
                   profile: {slice: "", region: ""}, centre: {region: ""}};
 
 const regionText = (region, {name, size}) => region.flat().map(end => `${+(end / size).toPrecision(7)}${name}`).join();
+const kindOf = scale => scale.logarithmic ? "log" : "linear";
 const union = all => extent(all.flat());
 
 function sightSelect() {
@@ -63,7 +64,7 @@ async function fetchPanels(ask, [open, ...others], frame, options, difference) {
   }
   if (difference) return Promise.all(others.map(run => panelOf(run)));
   const first = await panelOf(open), {map} = first;
-  const alike = map && {scale: map.scale.logarithmic ? "log" : "linear",
+  const alike = map && {scale: kindOf(map.scale),
     ...options.slice && map.depth != null && {slice: `${options.slice.split("=")[0]}=${map.depth}cm`}};
   return [first, ...await Promise.all(others.map(run => panelOf(run, alike)))];
 }
@@ -140,7 +141,7 @@ export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
 
   function exports({run, frame: own, query}) {
     const stem = fileStem(run.id, query.quantity, isDifference() ? "difference" : []);
-    const whole = panels.length > 1 ? {...query, range: scale.range.join(), scale: scale.logarithmic ? "log" : "linear"} : query;
+    const whole = panels.length > 1 ? {...query, range: scale.range.join(), scale: kindOf(scale)} : query;
     return exportBar(stem, written("map", whole, ["png", "pdf", "fits", "csv"]), !isDifference() &&
       ["iontrace", "map", page.pathOf(run, own), ...options.words(whole), `--out=${stem}.png`]);
   }
@@ -192,7 +193,7 @@ export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
   const show = bind("show", choice([["", "side by side"], ["difference", "minus the open run"]]), {also: () => NEW_SCALE});
   const showing = labelled("Show", follow(show, () => address.get("show") === "difference" ? "difference" : ""));
   const holdColours = follow(checkbox(() => address.set(holdColours.checked && scale ? {
-    range: scale.range.map(end => +end.toPrecision(6)).join(), scale: scale.logarithmic ? "log" : ""} : NEW_SCALE)),
+    range: scale.range.map(end => +end.toPrecision(6)).join(), scale: kindOf(scale)} : NEW_SCALE)),
     () => Boolean(address.get("range")));
   const holdAxes = follow(checkbox(() => address.set({region: holdAxes.checked && region && planes.length > 0
     ? regionText(region, lengthUnit) : ""})), () => Boolean(address.get("region")));
