@@ -37,6 +37,8 @@ itr_columns itr_columns_of(const itr_fields *fields)
         add(&columns, ITR_BIRTH_COLUMN, offsetof(itr_block, region), 0, sizeof(float));
     if (fields->temperature_scale)
         add(&columns, ITR_BIRTH_COLUMN, offsetof(itr_block, temperature_scale), 0, sizeof(float));
+    if (fields->shock_share)
+        add(&columns, ITR_HISTORY_COLUMN, offsetof(itr_block, shock_share), 0, sizeof(float));
     return columns;
 }
 

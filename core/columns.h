@@ -14,7 +14,7 @@ typedef struct {
 
 enum {
     ITR_MAX_COLUMNS =
-        ITR_HISTORY_FIELDS + ITR_MAX_KEPT + 1 + 6 + 1 + ITR_MAX_Z + ITR_ISOTOPES + 3 + 2
+        ITR_HISTORY_FIELDS + ITR_MAX_KEPT + 1 + 6 + 1 + ITR_MAX_Z + ITR_ISOTOPES + 3 + 3
 };
 
 /** All that a run's blocks may hold besides tags and shared times. The temperature is first. */

@@ -226,6 +226,7 @@ void itr_input_close(itr_input *input)
         input->reader->close(input->self);
     g_strfreev(input->paths);
     g_free(input->time);
+    g_free(input->step);
     g_free(input->rows);
     g_free(input);
 }
@@ -340,10 +341,11 @@ void itr_input_conclude(itr_input *input, const char *failure)
 void itr_input_allot(itr_input *input, int64_t snapshots)
 {
     input->info.time = input->time = g_renew(double, input->time, (size_t)snapshots);
+    input->info.step = input->step = g_renew(int64_t, input->step, (size_t)snapshots);
     input->info.rows = input->rows = g_renew(int64_t, input->rows, (size_t)snapshots);
     for (int64_t snapshot = input->info.snapshots; snapshot < snapshots; snapshot++) {
         input->time[snapshot] = 0;
-        input->rows[snapshot] = 0;
+        input->step[snapshot] = input->rows[snapshot] = 0;
     }
     input->info.snapshots = snapshots;
 }

@@ -24,6 +24,7 @@ typedef struct {
     int64_t first_snapshot; /* the run's earlier ones are not here; their times may be NaN */
     int64_t snapshots;      /* of the run so far; at least 1 unless it is growing */
     const double *time;     /* [snapshot], s; the latest of them if tracers have their own times */
+    const int64_t *step;    /* [snapshot]: the hydro code's, or 0 if the format does not tell */
     const int64_t *rows;    /* [snapshot]: at most this many tracers */
     const bool *frame;      /* [snapshot]: whether it has frame fields; NULL if all have */
     bool is_bare[ITR_QUANTITIES]; /* it has no stated unit, and is taken as cgs */

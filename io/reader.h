@@ -63,7 +63,7 @@ struct itr_input {
     itr_fields keep;             /* only its kept fields are set: those that filter.keep asks for */
     itr_input_info info;
     double *time; /* what `info` shows */
-    int64_t *rows;
+    int64_t *step, *rows;
 };
 
 extern const itr_reader itr_store_reader, itr_gadget_reader, itr_flash_reader, itr_histories_reader,
@@ -96,7 +96,7 @@ itr_status itr_input_state_geometry(itr_input *input, const char *path, const ch
 /** Note that the reader delivers the columns of `keep`. */
 void itr_input_adopt_kept(itr_input *input);
 
-/** Change the number of snapshots. New ones have zeros for their `time` and `rows`. */
+/** Change the number of snapshots. New ones have zeros for their `time`, `step` and `rows`. */
 void itr_input_allot(itr_input *input, int64_t snapshots);
 
 /** This rank's share of `total` things. */

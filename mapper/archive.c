@@ -5,6 +5,7 @@
 #include "core/region.h"
 #include "io/store/catalog.h"
 #include "io/store/writer.h"
+#include "mapper/timing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -46,6 +47,7 @@ struct itr_archive {
     itr_columns columns;
     itr_exchange *exchange;
     itr_scatter *scatter;
+    itr_timing *timing;
     itr_store_mark marks[ITR_STORE_MOST_SNAPSHOTS];
     GPtrArray *frames[ITR_MAX_COLUMNS]; /* of frame_row */
 };
@@ -85,6 +87,7 @@ itr_status itr_archive_open(const itr_archive_setup *setup, itr_archive **out, i
     archive->exchange = itr_exchange_create(archive->group);
     archive->scatter =
         itr_scatter_create(archive->exchange, setup->fields, setup->name, setup->source);
+    archive->timing = itr_timing_create(setup->fields, setup->geometry);
     archive->folder = per_node ? itr_store_node_folder(setup->directory, archive->head.launch,
                                                        archive->head.piece)
                                : g_strdup(setup->directory);
@@ -103,6 +106,7 @@ void itr_archive_free(itr_archive *archive)
     for (int c = 0; c < archive->columns.count; c++)
         g_ptr_array_unref(archive->frames[c]);
     itr_scatter_free(archive->scatter);
+    itr_timing_free(archive->timing);
     itr_exchange_free(archive->exchange);
     itr_pool_free(archive->pool);
     if (archive->setup.writers == ITR_WRITER_PER_NODE)
@@ -246,6 +250,8 @@ itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_
         status = itr_scatter_receive(archive->scatter, &round, err);
     if (status == ITR_OK && round.frame)
         status = check_room(archive, 1, err);
+    if (status == ITR_OK && round.timed)
+        itr_timing_take(archive->timing, itr_scatter_block(archive->scatter));
     if (status == ITR_OK)
         note_round(archive, &round, first_step);
     int any[] = {status != ITR_OK, is_full(archive, round.frame)};
@@ -302,6 +308,7 @@ itr_status itr_archive_flush(itr_archive *archive, itr_error *err)
     ITR_TRY(itr_team_agree(archive->setup.team, write_block(archive, err), err));
     archive->head.first_snapshot += archive->head.snapshots;
     archive->head.snapshots = 0;
+    itr_timing_remember_tags(archive->timing, itr_scatter_block(archive->scatter));
     itr_scatter_forget(archive->scatter);
     return ITR_OK;
 }

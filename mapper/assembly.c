@@ -65,7 +65,7 @@ void itr_assembly_extend(itr_assembly *assembly, const itr_round *round)
             reshape(assembly, c, kept, snapshots, block->stride);
         else if (column->kind == ITR_BIRTH_COLUMN)
             reshape(assembly, c, 1, 1, block->stride);
-        else if (round->frame)
+        else if (itr_round_has_frame_fields(round))
             reshape(assembly, c, 0, 1, block->stride);
         else
             itr_column_set(column, block, NULL);

@@ -32,7 +32,13 @@ typedef struct {
     const double *time; /* [snapshot] */
     bool starts_block;  /* or else it extends the block so far */
     bool frame;         /* its last snapshot is a frame */
+    bool timed;         /* its last snapshot has frame fields for mapper/timing.h, frame or not */
 } itr_round;
+
+static inline bool itr_round_has_frame_fields(const itr_round *round)
+{
+    return round->frame || round->timed;
+}
 
 /** Names the origin of a snapshot, for messages. */
 typedef const char *(*itr_snapshot_namer)(const void *source, int64_t snapshot);

@@ -1,6 +1,7 @@
 #include "mapper/schedule.h"
 
 #include "core/columns.h"
+#include "mapper/timing.h"
 
 #include <math.h>
 
@@ -97,11 +98,13 @@ int64_t itr_round_rows(size_t sample_bytes, int ranks)
     return ITR_ROUND_BYTES / (int64_t)(sizeof(int64_t) + sample_bytes) * ranks;
 }
 
-int64_t itr_round_end(const itr_input_info *info, int ranks, int64_t first, int64_t limit)
+int64_t itr_round_end(const itr_input_info *info, int ranks, bool times_shocks, int64_t first,
+                      int64_t limit)
 {
     int64_t most_rows = itr_round_rows(itr_sample_bytes(&info->fields), ranks);
     int64_t end = first + 1, rows = info->rows[first];
-    while (end < limit && rows + info->rows[end] <= most_rows)
+    while (end < limit && rows + info->rows[end] <= most_rows &&
+           !(times_shocks && itr_timing_needs(info, end - 1)))
         rows += info->rows[end++];
     return end;
 }
@@ -117,10 +120,13 @@ itr_round itr_schedule_advance(itr_schedule *schedule, int64_t tracers)
     bool starts_block = first == schedule->block_end;
     if (starts_block)
         schedule->block_end = end_of_block(schedule, tracers);
-    schedule->next = itr_round_end(schedule->info, schedule->ranks, first, schedule->block_end);
+    schedule->next = itr_round_end(schedule->info, schedule->ranks, schedule->times_shocks, first,
+                                   schedule->block_end);
     return (itr_round){.first_snapshot = first,
                        .snapshots = (int)(schedule->next - first),
                        .time = schedule->info->time + first,
                        .starts_block = starts_block,
-                       .frame = is_frame(schedule, schedule->next - 1)};
+                       .frame = is_frame(schedule, schedule->next - 1),
+                       .timed = schedule->times_shocks &&
+                                itr_timing_needs(schedule->info, schedule->next - 1)};
 }

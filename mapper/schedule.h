@@ -16,6 +16,7 @@ typedef struct {
     int ranks;
     int64_t every, block_snapshots; /* as set; 0 for no frames, and for a length by memory */
     itr_trigger_cadence tests;
+    bool times_shocks;       /* then a round ends at each snapshot that mapper/timing.h needs */
     int64_t halt;            /* a snapshot at which a block ends besides, or -1 */
     int64_t next, block_end; /* snapshots */
 } itr_schedule;
@@ -30,8 +31,9 @@ int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers)
 int64_t itr_round_rows(size_t sample_bytes, int ranks);
 
 /** The end of the longest round from `first` that ends no later than `limit`. It has at least one
- *  snapshot. */
-int64_t itr_round_end(const itr_input_info *info, int ranks, int64_t first, int64_t limit);
+ *  snapshot. If it `times_shocks`, it ends at the first snapshot that timing needs. */
+int64_t itr_round_end(const itr_input_info *info, int ranks, bool times_shocks, int64_t first,
+                      int64_t limit);
 
 /** Go on from another snapshot. */
 void itr_schedule_seek(itr_schedule *schedule, int64_t next);

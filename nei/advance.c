@@ -23,6 +23,7 @@ typedef struct {
 
 /* One snapshot of a tile's tracers, and what the test for shocks makes of it. */
 typedef struct {
+    size_t index;
     float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
     double time[WIDTH]; /* if tracers have their own */
     float log_swelling[WIDTH], rise[WIDTH];
@@ -47,6 +48,7 @@ static inline __attribute__((always_inline)) void gather(const tile_work *p, int
     const itr_solver *solver = p->solver;
     const float *const *history = p->block->history;
     size_t at = (size_t)s * p->block->stride + p->first, bytes = count * sizeof(float);
+    row->index = (size_t)s;
     memcpy(row->gas_temperature, history[ITR_TEMPERATURE] + at, bytes);
     memcpy(row->gas_density, history[solver->gas_density] + at, bytes);
     memcpy(row->temperature, history[solver->temperature] + at, bytes);
@@ -79,6 +81,7 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
     float coldest = solver->coldest, hottest = solver->hottest, duration[WIDTH], swelling[WIDTH];
     double common_time = p->block->tracer_time ? 0 : p->block->time[s];
     int coasts = solver->options.between == ITR_BETWEEN_SHOCKS, r = tile->rows, any = 0;
+    int steady_counts = solver->gas_density != ITR_DENSITY;
 #pragma omp simd
     for (int i = 0; i < WIDTH; i++) {
         int present = row->gas_temperature[i] == row->gas_temperature[i];
@@ -95,9 +98,9 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
 #pragma omp simd reduction(| : any)
     for (int i = 0; i < WIDTH; i++) {
         int present = row->gas_temperature[i] == row->gas_temperature[i];
-        itr_change change = {duration[i],
-                             log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
-                             log_ratio(last->gas_density[i], next->gas_density[i]) / 3, 0};
+        itr_change change = {
+            duration[i], log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
+            log_ratio(last->gas_density[i], next->gas_density[i]) / 3, 0, steady_counts};
         swelling[i] = change.swelling = itr_expf(change.log_swelling);
         itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
                                  last->growth[i]};
@@ -208,7 +211,11 @@ static void split_shocked(const tile_work *p, const samples *last, samples *next
     double time = next->time[i];
     bool jumps = solver->options.between == ITR_BETWEEN_SHOCKS && row->rise[i] > ITR_LOG_TRIPLE;
     if (jumps) {
-        float after = 0.5f;
+        const itr_block *block = p->block;
+        float timed = block->shock_share
+                          ? block->shock_share[row->index * block->stride + p->first + i]
+                          : NAN;
+        float after = timed >= 0 && timed <= 1 ? timed : 0.5f;
         swelling = split_at_jump(p, last, next, row, i, after, from, pieces);
         time -= after * (next->time[i] - last->time[i]);
         next->exposure_in_jumps[i] =

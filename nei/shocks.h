@@ -21,6 +21,7 @@ typedef struct {
     float duration;               /* s */
     float log_warming;            /* the change of ln T */
     float log_swelling, swelling; /* that of ln(size), and the ratio of sizes */
+    int steady_counts;            /* as compression, in an input that has no mass density to tell */
 } itr_change;
 
 typedef struct {
@@ -42,7 +43,9 @@ static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change ch
 
     /* On a temperature floor K rises too, but T does not. */
     int heated = (rise > 0) & (change.log_warming > rise / 2);
-    int compressed = (change.log_swelling < 0) | (change.swelling - 1 < ITR_CHECKED_GROWTH * trend);
+    int compressed = (change.log_swelling < 0) |
+                     (change.steady_counts & (change.log_swelling == 0)) |
+                     (change.swelling - 1 < ITR_CHECKED_GROWTH * trend);
     int shock = (heated & compressed) | ((rise > 0) & (change.log_warming > ITR_LOG_TRIPLE));
 
     float expansion = larger(change.swelling - 1, 0) / change.duration;

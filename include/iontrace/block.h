@@ -35,6 +35,7 @@ typedef struct {
     uint32_t isotopes;              /* a bit for each; they are part of the mass fractions */
     int origin_axes;                /* 0, or as many as positions have */
     bool region, temperature_scale; /* pipeline/setup/ adds these */
+    bool shock_share;
     double mu; /* the one mean molecular weight with which the temperatures were computed, or 0 */
 } itr_fields;
 
@@ -61,6 +62,10 @@ typedef struct {
     const float *origin[3];             /* the first position */
     const float *region;                /* its number among the settings' regions, from 1, or 0 */
     const float *temperature_scale;     /* by which the input's gas temperatures are multiplied */
+
+    /* A history field: if a shock came in the interval that ends at a sample, the share of that
+     * interval which follows it. NaN where that is not known. */
+    const float *shock_share;
 } itr_block;
 
 static inline double itr_block_time(const itr_block *block, int snapshot, size_t tracer)

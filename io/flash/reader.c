@@ -86,6 +86,7 @@ static itr_status open_flash(itr_input *input, itr_error *err)
     itr_input_allot(input, self->timeline->len);
     for (int64_t snapshot = 0; snapshot < input->info.snapshots; snapshot++) {
         input->time[snapshot] = dump_of(self, snapshot)->header->time;
+        input->step[snapshot] = dump_of(self, snapshot)->header->step;
         input->rows[snapshot] = dump_of(self, snapshot)->rows;
     }
     itr_report_number(input->report, "input.files", self->names->len);

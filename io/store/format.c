@@ -45,6 +45,8 @@ static itr_store_array array_of(const itr_column *column, const itr_fields *fiel
         g_snprintf(name, sizeof array.name, "mass_fractions/%s", itr_element_symbol(i));
     } else if ((i = INDEX_IN(isotope, column)) >= 0) {
         g_snprintf(name, sizeof array.name, ISOTOPE_GROUP "%s", itr_isotope_names[i]);
+    } else if (column->member == offsetof(itr_block, shock_share)) {
+        g_strlcpy(name, "shock_share", sizeof array.name);
     } else {
         bool is_mass = column->member == offsetof(itr_block, mass);
         g_strlcpy(name, is_mass ? "mass" : "tracer_time", sizeof array.name);
@@ -100,6 +102,7 @@ static void add_field(itr_fields *fields, const char *name)
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
         fields->history[field] |= g_str_equal(name, itr_quantity_name(field));
     fields->tracer_time |= g_str_equal(name, "tracer_time");
+    fields->shock_share |= g_str_equal(name, "shock_share");
     fields->mass |= g_str_equal(name, "mass");
     fields->position_axes += g_str_has_prefix(name, "position") && fields->position_axes < 3;
     fields->origin_axes += g_str_has_prefix(name, "origin") && fields->origin_axes < 3;

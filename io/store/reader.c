@@ -33,6 +33,7 @@ static void describe(itr_input *input, store *self)
             for (int64_t s = block->first; s < block->end; s++) {
                 const itr_store_mark *mark = &block->pieces[piece]->marks[s - block->first];
                 input->time[s] = mark->time;
+                input->step[s] = mark->step;
                 input->rows[s] += mark->tracers;
                 self->frame[s] = mark->frame;
             }

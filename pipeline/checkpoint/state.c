@@ -16,7 +16,8 @@ GArray *itr_state_arrays(itr_state state)
     itr_columns columns = itr_columns_of(&itr_reducer_set_setup(state.reducer_set)->fields);
     for (const itr_column *each = columns.column; each < columns.column + columns.count; each++) {
         char *values = (char *)itr_column_get(each, block);
-        if (!values)
+        if (!values ||
+            each->member == offsetof(itr_block, shock_share)) /* only some inputs have it */
             continue;
         size_t last_row = (itr_column_rows(each, block) - 1) * block->stride;
         itr_tracer_array array = {values + last_row * each->value_bytes, each->value_bytes};

@@ -80,7 +80,9 @@ void itr_loop_follow_steering(itr_loop *run)
     run->parts.settings = itr_reducer_set_setup(run->parts.reducer_set)->settings;
     run->parts.triggers = itr_steering_triggers(run->parts.steering);
     int64_t next = run->schedule.next;
+    bool times_shocks = run->schedule.times_shocks;
     run->schedule = itr_schedule_start(run->info, run->parts.settings, run->parts.team.size);
+    run->schedule.times_shocks = times_shocks;
     itr_schedule_seek(&run->schedule, next);
     run->schedule.halt = itr_steering_log_next_step(run->steering_log);
     itr_triggers_show(run->parts.triggers, itr_steering_log_writer(run->steering_log));

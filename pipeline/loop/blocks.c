@@ -41,7 +41,7 @@ static itr_status send(itr_loop *run, const itr_round *round, itr_block_sink sin
     itr_meter_begin_reading(meter);
     if (status == ITR_OK)
         status = itr_input_read(run->parts.input, round->first_snapshot, round->snapshots,
-                                round->frame, sink, run, err);
+                                itr_round_has_frame_fields(round), sink, run, err);
     itr_meter_end_reading(meter);
     tell_observer(run, ITR_STEP_READ);
     itr_balance_count_reading(run->balance, itr_meter_lap(run->parts.meter, ITR_READING));
@@ -89,12 +89,24 @@ void itr_loop_confer(itr_loop *run)
         itr_input_ask_host(run->parts.input, (itr_request){.checkpoint = true, .stop = true});
 }
 
+/* A block keeps frame fields only if it ends in a frame. */
+static void time_shocks(itr_loop *run, const itr_round *round)
+{
+    itr_block *block = (itr_block *)itr_scatter_block(run->scatter);
+    itr_timing_take(run->timing, block);
+    const itr_columns columns = itr_columns_of(&run->info->fields);
+    if (!round->frame)
+        itr_block_drop(block, &columns, ITR_FRAME_COLUMN);
+}
+
 static itr_status receive(itr_loop *run, const itr_round *round, itr_status status, itr_error *err)
 {
     itr_exchange_finish(run->exchange);
     itr_meter_lap(run->parts.meter, ITR_WAITING);
     if (status == ITR_OK)
         status = itr_scatter_receive(run->scatter, round, err);
+    if (status == ITR_OK && round->timed)
+        time_shocks(run, round);
     tell_observer(run, ITR_STEP_PLACED);
     itr_meter_lap(run->parts.meter, ITR_EXCHANGING);
     if (run->schedule.next == run->schedule.block_end)
@@ -152,8 +164,22 @@ static bool must_pause(const itr_loop *run, const itr_round *round)
             itr_schedule_tests_triggers(schedule, schedule->next - 1));
 }
 
+/* Collective. Checkpoints and moves between ranks leave out what timing keeps of the last snapshot,
+ * so that is read again. */
+static itr_status resume_timing(itr_loop *run, itr_error *err)
+{
+    int64_t last = run->schedule.next - 1;
+    if (!run->schedule.times_shocks || !itr_timing_needs(run->info, last) ||
+        itr_timing_has_taken(run->timing, last))
+        return ITR_OK;
+    ITR_TRY(itr_loop_read_last_again(run, true, err));
+    itr_timing_take(run->timing, itr_scatter_block(run->scatter));
+    return ITR_OK;
+}
+
 itr_status itr_loop_advance(itr_loop *run, itr_error *err)
 {
+    ITR_TRY(resume_timing(run, err));
     itr_status status = ITR_OK;
     itr_round round = {0};
     run->has_advanced = true;

@@ -78,6 +78,8 @@ static itr_status rebalance(itr_loop *run, itr_error *err)
 {
     if (itr_balance_is_due(run->balance))
         itr_loop_confer(run);
+    if (itr_balance_is_due(run->balance))
+        itr_timing_forget(run->timing);
     int64_t end = run->info->snapshots * (run->info->growing ? 2 : 1);
     ITR_TRY(itr_balance_move(run->balance, itr_loop_state_of(run), end - run->schedule.next, err));
     ITR_TRY(
@@ -133,6 +135,9 @@ void itr_loop_begin(itr_loop *run, const itr_loop_parts *parts)
                       .frames = g_array_new(FALSE, FALSE, sizeof(itr_frame_digest)),
                       .steering_log = itr_steering_log_of(parts->steering),
                       .saved_at = omp_get_wtime()};
+    const itr_fields *fields = &itr_reducer_set_setup(parts->reducer_set)->fields;
+    run->schedule.times_shocks = fields->shock_share && !info->fields.shock_share;
+    run->timing = itr_timing_create(fields, &info->geometry);
     run->balance = itr_balance_create(parts->input, parts->reducer_set, run->exchange);
     run->files = itr_identity_of_files(parts->settings, parts->team);
     itr_loop_start_over(run);
@@ -141,6 +146,7 @@ void itr_loop_begin(itr_loop *run, const itr_loop_parts *parts)
 void itr_loop_clear(itr_loop *run)
 {
     itr_scatter_free(run->scatter);
+    itr_timing_free(run->timing);
     g_clear_pointer(&run->files, g_key_file_unref);
     g_clear_pointer(&run->frames, g_array_unref);
     g_clear_pointer(&run->balance, itr_balance_free);

@@ -97,6 +97,7 @@ void itr_loop_start_over(itr_loop *run)
     itr_scatter_use_threads(run->scatter, itr_reducer_set_setup(run->parts.reducer_set)->threads,
                             itr_share_out);
     itr_scatter_sample(run->scatter, itr_settings_number(run->parts.settings, "input.sample"));
+    itr_timing_forget(run->timing);
     itr_balance_reset(run->balance);
     run->digest = (itr_input_digest){0};
     g_array_set_size(run->frames, 0);

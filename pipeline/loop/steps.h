@@ -3,6 +3,7 @@
 #define ITR_PIPELINE_LOOP_STEPS_H
 
 #include "mapper/schedule.h"
+#include "mapper/timing.h"
 #include "pipeline/balance/balance.h"
 #include "pipeline/loop/loop.h"
 #include "pipeline/output/progress.h"
@@ -13,6 +14,7 @@ typedef struct {
     itr_schedule schedule;
     itr_exchange *exchange;
     itr_scatter *scatter;
+    itr_timing *timing;
     itr_balance *balance;
     itr_progress progress;
     double rows_read, rows_done; /* by this rank, and by all */

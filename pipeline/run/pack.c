@@ -7,6 +7,7 @@
 #include "io/store/folders.h"
 #include "mapper/archive.h"
 #include "mapper/schedule.h"
+#include "mapper/timing.h"
 #include "pipeline/output/progress.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ typedef struct {
     itr_team team;
     itr_input *input;
     const itr_input_info *info;
+    bool times_shocks;
     itr_fields fields; /* of the store */
     itr_archive *archive;
 } packing;
@@ -49,11 +51,12 @@ static itr_round round_from(const packing *job, int64_t first)
            !is_frame(job, limit - 1) &&
            (length == 0 || (limit - info->first_snapshot) % length != 0))
         limit++;
-    int64_t end = itr_round_end(info, job->team.size, first, limit);
+    int64_t end = itr_round_end(info, job->team.size, job->times_shocks, first, limit);
     return (itr_round){.first_snapshot = first,
                        .snapshots = (int)(end - first),
                        .time = info->time + first,
-                       .frame = is_frame(job, end - 1)};
+                       .frame = is_frame(job, end - 1),
+                       .timed = job->times_shocks && itr_timing_needs(info, end - 1)};
 }
 
 static double all_rows(const itr_input_info *info)
@@ -67,7 +70,8 @@ static itr_status copy(const packing *job, itr_progress *progress, itr_error *er
     for (int64_t first = job->info->first_snapshot; first < job->info->snapshots;) {
         itr_round round = round_from(job, first);
         itr_status status =
-            itr_input_read(job->input, first, round.snapshots, round.frame, put, job->archive, err);
+            itr_input_read(job->input, first, round.snapshots, itr_round_has_frame_fields(&round),
+                           put, job->archive, err);
         ITR_TRY(itr_archive_add(job->archive, round, first, status, err));
         first += round.snapshots;
         rows += itr_input_rows_in(job->info, round.first_snapshot, round.snapshots);
@@ -167,8 +171,10 @@ static itr_status pack(packing *job, itr_report *report, itr_error *err)
     ITR_TRY(
         itr_input_open(request->inputs, request->settings, job->team, report, &job->input, err));
     job->info = itr_input_describe(job->input);
+    job->times_shocks = itr_timing_applies(job->info);
     ITR_TRY(itr_team_agree(job->team, check_apart(job, err), err));
     ITR_TRY(settle_doubts(job, err));
+    job->fields.shock_share |= job->times_shocks;
     ITR_TRY(open_archive(job, request->out, &job->archive, err));
     bool taken = itr_archive_is_taken(job->archive);
     if (taken && !request->force)

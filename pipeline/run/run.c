@@ -9,6 +9,7 @@
 #include "mapper/follow.h"
 #include "mapper/schedule.h"
 #include "mapper/stream/listener.h"
+#include "mapper/timing.h"
 #include "pipeline/balance/balance.h"
 #include "pipeline/checkpoint/checkpoints.h"
 #include "pipeline/checkpoint/identity.h"
@@ -91,6 +92,15 @@ static itr_status find_checkpoint(run *job, itr_error *err)
     return ITR_OK;
 }
 
+static bool times_shocks(const run *job, const itr_input_info *info)
+{
+    bool solves = job->only_reducer;
+    for (const itr_reducer **each = job->reducers; *each; each++)
+        solves |= *each == &itr_ionization_reducer;
+    return solves && !itr_request_listens(job->request) &&
+           !itr_settings_is(job->settings, "input.between", "linear") && itr_timing_applies(info);
+}
+
 static itr_status create_reducer_set(run *job, const itr_input_info *info, itr_error *err)
 {
     job->setup = (itr_reducer_setup){.settings = job->request->settings,
@@ -98,6 +108,7 @@ static itr_status create_reducer_set(run *job, const itr_input_info *info, itr_e
                                      .threads = job->resources.threads,
                                      .placement = job->resources.placement,
                                      .context = job->request->context};
+    job->setup.fields.shock_share |= times_shocks(job, info);
     ITR_TRY(itr_team_agree(
         job->team,
         itr_tracer_setup_create(&job->setup, &info->geometry, job->team, &job->tracer_setup, err),
