@@ -224,6 +224,7 @@ clean:
 	rm -rf $(BUILD)
 
 include scripts/lint.mk
+include scripts/yt.mk
 
 .PHONY: all test-all demo demo-flash demo-type-ia bench bench-gpu screen test test-gpu soak sanitize fuzz settings-page info clean FORCE
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)
