@@ -118,9 +118,9 @@ typedef struct {
     const char *words, *units;
     const char *column_words, *column_units; /* NULL unless it is an amount */
     bool of_species;
-} rules;
+} derivation;
 
-static const rules recipes[] = {
+static const derivation derivations[] = {
     {"mass", times_mass, "mass", "g", "surface density", "g/cm^2", true},
     {"column", times_nuclei, "nuclei", "", "column density", "cm^-2", true},
     {"em", times_emission_measure, "emission measure", "cm^-3", "emission measure", "cm^-5", true},
@@ -128,10 +128,10 @@ static const rules recipes[] = {
     {"mass_fractions", times_mass_fraction, "mass fraction", "", NULL, NULL, true},
 };
 
-static const rules *setup_rules_of(const char *name)
+static const derivation *derivation_of(const char *name)
 {
     size_t length = strcspn(name, "/");
-    for (const rules *r = recipes; r < recipes + G_N_ELEMENTS(recipes); r++)
+    for (const derivation *r = derivations; r < derivations + G_N_ELEMENTS(derivations); r++)
         if (strlen(r->name) == length && g_ascii_strncasecmp(name, r->name, length) == 0 &&
             (r->of_species || !name[length]))
             return r;
@@ -140,14 +140,14 @@ static const rules *setup_rules_of(const char *name)
 
 bool itr_derived_knows(const char *name)
 {
-    return setup_rules_of(name) != NULL;
+    return derivation_of(name) != NULL;
 }
 
 void itr_derived_list(GString *text)
 {
-    for (size_t r = 0; r < G_N_ELEMENTS(recipes); r++)
-        g_string_append_printf(text, "%s%s%s", r ? ", " : "", recipes[r].name,
-                               recipes[r].of_species ? "[/El[/charge]]" : "");
+    for (size_t r = 0; r < G_N_ELEMENTS(derivations); r++)
+        g_string_append_printf(text, "%s%s%s", r ? ", " : "", derivations[r].name,
+                               derivations[r].of_species ? "[/El[/charge]]" : "");
 }
 
 static itr_status parse_species(const char *name, species *of, itr_error *err)
@@ -173,7 +173,7 @@ static char *words_for(species of, const char *words)
 itr_status itr_derived_read(const itr_result *result, const char *name, itr_quantity *quantity,
                             itr_error *err)
 {
-    const rules *r = setup_rules_of(name);
+    const derivation *r = derivation_of(name);
     species of;
     ITR_TRY(parse_species(name, &of, err));
     *quantity = (itr_quantity){.name = g_strdup(name),
