@@ -49,15 +49,15 @@ static bool parse_with_label(const char *name, parsed_name *parsed)
 
 static parsed_name parse(const char *name, bool in_table)
 {
-    static const char *const never_else[] = {"he", "mg", "si", "ca", "fe", NULL};
+    static const char *const never_else[] = {"he", "o",  "mg", "si", "ar",
+                                             "ca", "mn", "fe", "zn", NULL};
     parsed_name parsed = {0};
     bool is_sure = parsed.has_label = parse_with_label(name, &parsed);
     if (!is_sure) {
         if (!itr_species_parse(name, &parsed.species))
             return (parsed_name){0};
         g_strlcpy(parsed.core, name, sizeof parsed.core);
-        is_sure =
-            in_table || strlen(name) > 2 || is_among(name, never_else) || g_str_equal(name, "O");
+        is_sure = in_table || strlen(name) > 2 || is_among(name, never_else);
     }
     parsed.kind = parsed.species.a > 0 ? ISOTOPE : is_sure ? ELEMENT : SYMBOL;
     return parsed;
@@ -180,6 +180,7 @@ itr_status itr_species_columns_choose(const itr_settings *settings, const char *
 bool itr_name_resembles_composition(const char *name)
 {
     return g_regex_match_simple("abund|mass.?frac|composition|metallicit|species|isotope|yield|"
-                                "(^|[^a-z])(he|mg|si|fe|iron|oxygen|ni56)([^a-z]|$)",
+                                "(^|[^a-z/])(he|mg|si|fe|iron|oxygen|ni56)([^a-z]|$)|"
+                                "^(?-i:H|C|S|Ni|Na|Al|Ti|Cr|Co)$",
                                 name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

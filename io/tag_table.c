@@ -87,7 +87,7 @@ static itr_status ask_about(const char *path, const char *name, const itr_tag_ta
     if (!table->has_mass && itr_name_resembles(name, ITR_MASS))
         return itr_fail(err, "%s: the column \"%s\" may be the mass; if so, call it mass", path,
                         name);
-    if (itr_name_resembles_composition(name) ||
+    if ((!table->elements && itr_name_resembles_composition(name)) ||
         g_regex_match_simple("^(x_.*|[a-z]{2}|[a-z]{1,2}-?\\d+)$", name,
                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return itr_fail(err,

@@ -15,7 +15,7 @@ enum { MASS = PLAIN_COLUMNS, TELE, H1, O16, FE54, NI56, PRES, ALL_COLUMNS };
 
 static struct {
     int tracers, steps, restart, checkpoints, detour, spoil, twin, full_disk, pause_ms, memory_mb;
-    gboolean churn, rich, transposed;
+    gboolean churn, rich, unfilled, transposed;
     char *dump, **settings;
 } given = {100, 20, .restart = -1, .detour = G_MAXINT, .spoil = -1, .twin = -1, .full_disk = -1};
 
@@ -40,6 +40,7 @@ static const GOptionEntry options[] = {
     NUMBER("pause", pause_ms, "Milliseconds to sleep at each step"),
     FLAG(churn, "Tracers change rank and order, come and go; ranks are empty at times"),
     FLAG(rich, "Add mass, electron temperature, species and pressure"),
+    FLAG(unfilled, "Leave every density at -1"),
     FLAG(transposed, "Hold an array for each column"),
     {"dump", 0, 0, G_OPTION_ARG_FILENAME, (void *)&given.dump,
      "Write each step's time and records, as doubles, to DIR/STEP", "DIR"},
@@ -111,6 +112,8 @@ static itr_particles fill(double *values, int step, int rank, int ranks)
         describe(tag, step, record);
         if (step == given.spoil && tag == given.tracers)
             record[TEMP] = NAN;
+        if (given.unfilled)
+            record[DENS] = -1;
         for (size_t c = 0; c < columns; c++)
             values[particles.count * particles.tracer_stride + c * particles.column_stride] =
                 record[c];

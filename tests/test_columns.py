@@ -103,6 +103,7 @@ def test_a_whole_vector_in_any_letter_case(run, write_histories, tmp_path):
 
 @pytest.mark.parametrize("name, setting", [
     ("Fe_abundance", "species_columns"), ("metallicity", "species_columns"), ("dm", "mass_column"),
+    ("Ni", "species_columns"),
     ("location", "position_columns"), ("Ne", "electron_density_column")])
 def test_a_column_that_seems_to_matter_is_asked_about(run, refused, write, name, setting):
     source = write({name: [0.5, 0.25]})
@@ -155,3 +156,14 @@ def test_a_missing_filter_and_a_newer_format_are_named(refused, write_histories,
         layout = b"\3\1" + file["temperature"].id.get_offset().to_bytes(8, "little")
     source.write_bytes(source.read_bytes().replace(layout, b"\77" + layout[1:]))  # its version
     assert '"temperature" is in a newer format' in refused(source)
+
+
+def test_the_programs_own_tables_are_read(iontrace, run, write_histories, tmp_path):
+    source = write_histories(tmp_path / "in.h5", **GAS, mass=[1e30, 2e30],
+                             mass_fractions={"Fe": [1, 0.25], "O": [0, 0.75]})
+    iontrace("run", source, "--out", tmp_path / "first", "--elements", "Fe")
+    iontrace("export", tmp_path / "first", "--out", tmp_path / "export.csv")
+    iontrace("track", tmp_path / "first", "--tags", "1,2", "--out", tmp_path / "track.csv")
+    result = run(tmp_path / "track.csv", composition__table=tmp_path / "export.csv")
+    assert fractions(result) == {"Fe": [1, 0.25], "O": [0, 0.75]}
+    assert list(result["mass"]) == [1e30, 2e30] and list(result["temperature"]) == [3e6, 3e5]

@@ -194,7 +194,7 @@ def test_stated_temperatures_a_common_mass_and_two_dimensions(run, tmp_path, gas
 
 
 @pytest.mark.parametrize("code", ["swift", "gizmo", "arepo"])
-def test_elements_and_the_temperature_that_they_imply(run, tmp_path, gas, code):
+def test_elements_and_the_temperature_that_they_imply(run, refused, tmp_path, gas, code):
     oxygen = np.linspace(0.4, 0.9, 30)
     hydrogen, helium = 0.75 * (1 - oxygen), 0.25 * (1 - oxygen)
     table = "ElementMassFractions" if code == "swift" else {
@@ -211,7 +211,7 @@ def test_elements_and_the_temperature_that_they_imply(run, tmp_path, gas, code):
     folder = edit(write_snapshots(tmp_path / "in", gas, code), name_columns)
     listed = ("--set", "input.species_columns=H,He,-,O") if code == "arepo" else ()
     if listed:
-        assert "GFM_Metals\\\" is not used" in run(folder, *STATS)["said"]
+        assert 'what the columns of "GFM_Metals" are' in refused(folder)
     result = run(folder, *STATS, *listed)
     for symbol, fraction in ("H", hydrogen), ("He", helium), ("O", oxygen):
         np.testing.assert_allclose(result[f"mass_fractions/{symbol}"], fraction, atol=1e-6)
@@ -338,3 +338,15 @@ def test_swifts_electron_densities_are_physical_and_in_its_units(run, tmp_path):
     gas.more["ElectronNumberDensities"] = np.arange(1, 6) * 1e-3 * LENGTH**3
     result = run(write_snapshots(tmp_path / "in", gas, "swift"), "--elements", "H")
     np.testing.assert_allclose(result["electron_density"], np.arange(1, 6) * 1e-3, rtol=1e-6)
+
+
+def test_a_single_metallicity_scales_the_solar_set(run, tmp_path, gas):
+    """Asplund et al. 2009 have 1.29e-3 of iron among 0.0134 of metals; 1% of those are not ours."""
+    gas.more["Metallicity"] = metals = np.linspace(0, 0.03, 30)
+    folder = write_snapshots(tmp_path / "in", gas)
+    result = run(folder, *STATS)
+    light = result["mass_fractions/H"] + result["mass_fractions/He"]
+    np.testing.assert_allclose(light, 1 - metals, rtol=1e-6)
+    np.testing.assert_allclose(result["mass_fractions/Fe"], metals * 1.29e-3 / 0.0134, rtol=0.02)
+    result = run(folder, *STATS, "--set", "composition.metallicity=0.3")
+    assert "mass_fractions/Fe" not in result and "Left unread: Metallicity" in result["said"]

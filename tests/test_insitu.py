@@ -237,6 +237,13 @@ def test_bad_tracers_leave_no_result(jobs, option, words):
     assert words in printed and not (jobs.out / "final.h5").exists()
 
 
+def test_a_density_that_is_never_positive_leaves_no_result(jobs):
+    listener = jobs.listen()
+    jobs.host("--unfilled", steps=5).communicate(timeout=TIMEOUT_S)
+    assert "the density is never positive" in ends(listener, 1)
+    assert not (jobs.out / "final.h5").exists()
+
+
 def test_bad_settings_are_found_before_a_host_comes(refusal, tmp_path):
     assert "Xx" in refusal("listen", "--out", tmp_path / "out", "--elements", "Xx", status=2)
     assert "listen.interface" in refusal("listen", "--out", tmp_path / "out", "--set",

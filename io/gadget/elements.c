@@ -1,5 +1,6 @@
 #include "io/gadget/elements.h"
 
+#include "core/settings.h"
 #include "io/slab.h"
 
 #include <string.h>
@@ -111,6 +112,29 @@ static void note(itr_input *input, const char *table, const itr_gadget_elements 
     itr_report_say(input->report, ITR_READ, "Mass fractions from \"%s\": %s.", table, list);
 }
 
+/* It then comes before a mere metallicity. Only commands that reduce have these settings. */
+static bool is_composition_given(const itr_settings *settings)
+{
+    return itr_settings_has(settings, "composition.metallicity") &&
+           (itr_settings_number(settings, "composition.metallicity") != 1 ||
+            !itr_settings_is(settings, "composition.mass_fractions", "solar"));
+}
+
+static itr_status scale_solar(const itr_input *input, const char *table,
+                              itr_gadget_elements *elements, itr_error *err)
+{
+    ITR_TRY(itr_composition_parse("solar", elements->solar, err));
+    for (int z = 1; z <= ITR_MAX_Z; z++)
+        if (elements->solar[z] > 0)
+            add(elements, (size_t)elements->metals, (itr_species){.z = z});
+    elements->metals = ITR_NO_COLUMN;
+    itr_report_say(input->report, ITR_ASSUMED,
+                   "\"%s\" is the mass fraction of all metals, which are in solar proportions "
+                   "(input.species_columns).",
+                   table);
+    return ITR_OK;
+}
+
 itr_status itr_gadget_elements_adopt(itr_input *input, const char *path,
                                      const itr_gadget_header *header, itr_gadget_elements *elements,
                                      itr_error *err)
@@ -146,22 +170,23 @@ itr_status itr_gadget_elements_adopt(itr_input *input, const char *path,
         read_keys(file, elements);
     if (has_element(elements, 1))
         elements->metals = ITR_NO_COLUMN;
-    if (is_listed &&
-        (elements->count == 0 || (elements->metals != ITR_NO_COLUMN && !has_element(elements, 2))))
-        return itr_fail(err,
-                        "input.species_columns: must list an element, and He if it has \"metals\"");
-    if (!is_listed && !has_element(elements, 2))
+    if (!is_listed && !has_element(elements, 2)) {
         elements->count = 0;
-    if (elements->count > 0)
-        note(input, table, elements);
-    else if (elements->columns > 1)
-        itr_report_say(
-            input->report, ITR_WARNING,
-            "\"%s\" is not used, as the files do not say what its columns are. List them "
-            "in input.species_columns, such as H,He,C,N,O,Ne,Mg,Si,Fe, or set that to none.",
-            table);
-    else
-        itr_report_say(input->report, ITR_ASSUMED,
-                       "\"%s\" is not used, as one number makes no composition.", table);
+        elements->metals = elements->columns == 1 && strstr(table, "Metal") ? 0 : elements->metals;
+        if (elements->metals == ITR_NO_COLUMN)
+            return itr_fail(err,
+                            "%s: does not say what the columns of \"%s\" are; list them in "
+                            "input.species_columns, such as H,He,C,N,O,Ne,Mg,Si,Fe, or set that to "
+                            "none",
+                            path, table);
+        if (is_composition_given(input->settings))
+            return ITR_OK;
+    }
+    if (elements->count == 0 && elements->metals != ITR_NO_COLUMN)
+        ITR_TRY(scale_solar(input, table, elements, err));
+    if (!has_element(elements, 2) && (elements->count == 0 || elements->metals != ITR_NO_COLUMN))
+        return itr_fail(err, "input.species_columns: must list \"metals\" alone, or elements, with "
+                             "He among them if it has \"metals\" too");
+    note(input, table, elements);
     return ITR_OK;
 }

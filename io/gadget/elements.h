@@ -10,6 +10,9 @@ typedef struct {
     size_t columns, count; /* with no columns, a species' `column` is an array of its own */
     itr_species_column species[ITR_GADGET_MOST_COLUMNS];
     int metals; /* the column of their sum, if hydrogen is what they and helium leave */
+    /* If that sum is all that is known, the solar mass fractions, whose proportions are kept among
+     * the metals and between hydrogen and helium. Otherwise zeros. */
+    double solar[ITR_MAX_Z + 1];
 } itr_gadget_elements;
 
 /** Learn them from the file or input.species_columns, note them in the input's fields, and report.

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_NAMES = 4, MOST_TYPES = 64, LACKING = -1, CHOSEN = MOST_NAMES };
+enum { MOST_NAMES = 6, MOST_TYPES = 64, LACKING = -1, CHOSEN = MOST_NAMES };
 
 #define ELEMENT(word)                                                                              \
     {                                                                                              \
@@ -42,8 +42,8 @@ static const struct {
     [ITR_GADGET_CHILD] = {"child IDs", NULL, {"ParticleChildIDsNumber"}},
     [ITR_GADGET_ELEMENTS] = {"mass fractions",
                              NULL,
-                             {"ElementMassFractions", "GFM_Metals", "PassiveScalars",
-                              "Metallicity"}},
+                             {"ElementMassFractions", "GFM_Metals", "PassiveScalars", "Metallicity",
+                              "GFM_Metallicity", "MetalMassFractions"}},
     [ITR_GADGET_ELEMENT] = ELEMENT("Hydrogen"),
     ELEMENT("Helium"),
     ELEMENT("Carbon"),

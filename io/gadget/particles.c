@@ -305,6 +305,11 @@ static itr_status take_fractions(reading *from, itr_block *block, itr_error *err
          each < elements->species + elements->count; each++) {
         ITR_TRY(elements->columns > 0 ? take(from, ITR_GADGET_ELEMENTS, each->column, fraction, err)
                                       : take(from, each->column, 0, fraction, err));
+        const int z = MIN(each->species.z, ITR_MAX_Z);
+        const double *solar = elements->solar, light = solar[1] + solar[2];
+        for (size_t i = 0; light > 0 && i < block->tracers; i++)
+            fraction[i] =
+                solar[z] * (z > 2 ? fraction[i] / (1 - light) : (1 - fraction[i]) / light);
         itr_filter_add_species(from->species, each->species, fraction, block);
     }
     if (elements->metals != ITR_NO_COLUMN) {
