@@ -208,6 +208,8 @@ def test_columns_that_flash_does_not_refresh(run, refused, tmp_path):
     listed = {"particle_attribute_1": "dens", "particle_attribute_2": "none"}
     path = write_dump(tmp_path / "dump", 0, plain(-1), parameters=listed)
     assert 'never filled the column "temp"' in refused(path)
+    assert "may still hold its first" in refused(write_dump(path, 0, plain(), parameters=listed))
+    assert final(run(path, "--set", "input.temperature_column=temp"), "temperature") == [1e6] * 3
     write_dump(path, 0, plain(tele=-1), parameters={**listed, "particle_attribute_2": "temp"})
     assert '"tele" is not among' in said(run(path))
 

@@ -81,9 +81,19 @@ static itr_status check_refreshed(const itr_input *input, itr_h5 file, const cha
                             "%s: FLASH never filled the column \"%s\"; name it in "
                             "particle_attribute_1 to _10 in flash.par",
                             path, name);
-        itr_report_say(input->report, ITR_WARNING,
-                       "\"%s\" is not among FLASH's particle_attribute_1 to _10, so %s.", name,
-                       is_set[field] ? "its values may be stale" : "it is empty and left out");
+        g_autofree char *key = g_strdup_printf("input.%s_column", itr_quantity_name(field));
+        if (is_set[field] && itr_settings_is(input->settings, key, "auto"))
+            return itr_fail(
+                err,
+                "%s: \"%s\" is not among FLASH's particle_attribute_1 to _10, so it may "
+                "still hold its first values; if your own code refreshes it, set %s=%s",
+                path, name, key, name);
+        if (!is_set[field])
+            itr_report_say(
+                input->report, ITR_WARNING,
+                "\"%s\" is not among FLASH's particle_attribute_1 to _10, so it is empty "
+                "and left out.",
+                name);
         if (!is_set[field])
             column[field] = ITR_NO_COLUMN;
     }

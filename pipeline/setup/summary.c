@@ -167,8 +167,11 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const census *al
                             ? rules->input.origin_axes < 2
                             : rules->input.origin_axes < 3 && !g_str_equal(geometry, "spherical");
     if (rules->mass_source == ITR_MASS_BY_VOLUME && lacks_length && !stated)
-        itr_report_say(report, ITR_ASSUMED,
-                       "The gas is 1 cm deep along each axis that the run lacks.");
+        itr_report_say(report, rules->geometry.is_assumed ? ITR_WARNING : ITR_ASSUMED,
+                       "The gas is 1 cm deep along each axis that the run lacks.%s",
+                       rules->geometry.is_assumed
+                           ? " If it is axisymmetric, set input.geometry=cylindrical."
+                           : "");
     itr_report_number(report, "mass.massless_tracers", all->count[MASSLESS]);
     if (all->count[MASSLESS] > 0)
         itr_report_say(report, ITR_WARNING,
