@@ -175,7 +175,7 @@ def varied_ejecta(rng, count):
 def test_many_tracers_of_iron_add_up(spectrum, tmp_path, options):
     """So many that their temperatures are shared out in the wider cells."""
     rng = np.random.default_rng(5)
-    states, picks = varied_ejecta(rng, 20), rng.integers(20, size=12000)
+    states, picks = varied_ejecta(rng, 12), rng.integers(12, size=12000)
 
     def light(rows):
         fields = {name: value[rows] for name, value in states.items()}

@@ -38,3 +38,8 @@ def test_the_demo_gives_a_young_remnant(tmp_path):
     assert np.all(charge[cold] < 1.01) and np.all(electrons[cold] < 1e3)
     assert np.all(ions[hot] > 5 * gas[hot]) and np.all(charge[hot] > 1)
     assert 1e7 < np.median(electrons[hot]) < 5e7
+    # Chromium is about 1% of these ejecta, and shines without being asked for.
+    iron, chromium = (float(launch("lines", tmp_path / "result", "--band", band, "--elements",
+                                   symbol).stdout.split()[-4])
+                      for symbol, band in (("Fe", "6.2:6.9"), ("Cr", "5.2:5.7")))
+    assert 0.005 < chromium / iron < 0.1

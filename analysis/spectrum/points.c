@@ -2,7 +2,7 @@
 
 /* Rings or shells get about this many points in all, unless fewer resolve them. Half go by
  * brightness and half evenly, since a faint tracer may be all that some bins see. */
-#define MOST_POINTS 4e6
+#define MOST_POINTS 8e6
 #define RING_POINTS_PER_SIGMA 2.5
 #define SHELL_POINTS_PER_SIGMA 16.0
 #define GOLDEN 0.6180339887498949
