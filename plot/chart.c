@@ -162,7 +162,7 @@ static itr_ticks ticks_over(double least, double most, double below, double abov
 static itr_ticks ticks_of(const itr_chart *chart, const panel *p)
 {
     return ticks_over(p->least, p->most, 0.05, p->labelled ? 0.2 : 0.05,
-                      1.5 * fmin(chart->height, HEIGHT));
+                      fmax(chart->height, 1.5 * HEIGHT));
 }
 
 static double left_margin(const itr_chart *chart)

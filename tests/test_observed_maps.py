@@ -59,11 +59,11 @@ def test_an_exposure_gives_counts_in_pixels(image, cube, tmp_path):
     options = *FAR, *write_telescope(tmp_path)
     rate, header = image(cube, "band/0.5-6", *options)
     mean, counted = image(cube, "band/0.5-6", *options, "--exposure", "1Ms")
-    assert_allclose(mean, rate * 1e6 * (3600 * header["CDELT2"])**2, rtol=1e-9)
+    assert_allclose(mean, np.nan_to_num(rate) * 1e6 * (3600 * header["CDELT2"])**2, rtol=1e-9)
     drawn, _ = image(cube, "band/0.5-6", *options, "--exposure", "1Ms", "--seed", 3)
     bright = mean > 3
     assert counted["BUNIT"] == "count" and (drawn[bright] % 1 == 0).all() and bright.sum() > 500
-    assert ((drawn - mean)**2 / mean)[bright].mean() == pytest.approx(1, abs=0.15)
+    assert ((drawn - mean)[bright]**2 / mean[bright]).mean() == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("geometry, axes", [("cartesian", 3), ("spherical", 1)])

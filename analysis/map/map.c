@@ -14,7 +14,9 @@ static void expose(const itr_observer *observer, itr_image *image)
         return;
     double pixel_arcsec = itr_axis_step(image->axis[0]) / image->distance / ITR_ARCSEC;
     for (size_t p = 0; p < itr_image_size(image); p++)
-        image->value[p] *= observer->exposure * pixel_arcsec * pixel_arcsec;
+        image->value[p] = isnan(image->value[p])
+                              ? 0
+                              : image->value[p] * observer->exposure * pixel_arcsec * pixel_arcsec;
     itr_observer_add_noise(observer, image->value, itr_image_size(image));
     g_free(image->units);
     image->units = g_strdup("count");

@@ -42,7 +42,7 @@ const char *itr_observer_surface_units(const itr_observer *observer);
 void itr_observer_describe(const itr_observer *observer, GPtrArray *notes);
 
 /** Replace expected counts by a draw from Poisson's distribution, if the observer asks for noise.
- *  NaN stays. */
+ */
 void itr_observer_add_noise(const itr_observer *observer, double *counts, size_t size);
 
 #endif
