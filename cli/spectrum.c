@@ -1,5 +1,6 @@
 /* iontrace spectrum: the X-ray spectrum of a result, as a plot, a table model or text. */
 #include "analysis/spectrum/spectrum.h"
+#include "atomic/emission_table.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
@@ -37,8 +38,10 @@ itr_status itr_command_spectrum(int argc, char **argv, itr_error *err)
     g_auto(itr_option_texts) texts G_GNUC_UNUSED = options;
     const itr_usage usage = {
         .synopsis = "RESULT --out FILE [OPTION...]",
-        .summary = "Compute the X-ray spectrum of a result's ions, as the gas emits it or as a "
-                   "telescope would record it.",
+        .summary =
+            "Compute the X-ray spectrum of a result's ions, as the gas emits it or as a "
+            "telescope would record it. The atomic data are built in, unless " ITR_EMISSION_VARIABLE
+            " names a table from \"iontrace rates --emission\".",
         .examples =
             "iontrace spectrum result --out spectrum.png\n"
             "iontrace spectrum result --band 6.2:7.1 --elements Fe --project 60 --out fe.fits\n"
