@@ -16,10 +16,12 @@
     SCRIPT(X, dom)                                                                                 \
     SCRIPT(X, exports)                                                                             \
     SCRIPT(X, frames)                                                                              \
+    SCRIPT(X, gallery)                                                                             \
     SCRIPT(X, health)                                                                              \
     SCRIPT(X, ions)                                                                                \
     SCRIPT(X, main)                                                                                \
     SCRIPT(X, map)                                                                                 \
+    SCRIPT(X, map_controls)                                                                        \
     SCRIPT(X, numbers)                                                                             \
     SCRIPT(X, options)                                                                             \
     SCRIPT(X, plane)                                                                               \

@@ -89,6 +89,15 @@ static json_t *group_families(json_t *runs)
     return families;
 }
 
+/* Not where a host writes, nor a setting that the other run's version of the program lacks. A key
+ * of a named section, such as trigger.hot.when, has two dots, and one of FLASH has none. */
+static bool tells_apart(const char *key, const json_t *value, const json_t *other)
+{
+    bool declared = strchr(key, '.') && strchr(key, '.') == strrchr(key, '.');
+    return !json_equal(value, other) && (other || !declared) && !g_str_equal(key, "plugin.out") &&
+           !g_str_equal(key, "insitu.listener");
+}
+
 /* Add the keys whose values are not the same in both. */
 static void add_unlike(json_t *keys, json_t *one, json_t *other)
 {
@@ -96,7 +105,7 @@ static void add_unlike(json_t *keys, json_t *one, json_t *other)
     const char *key;
     for (int side = 0; side < 2 && json_object_size(pair[1]) > 0; side++)
         json_object_foreach (pair[side], key, value)
-            if (!json_equal(value, json_object_get(pair[!side], key)))
+            if (tells_apart(key, value, json_object_get(pair[!side], key)))
                 json_object_set_new(keys, key, json_null());
 }
 

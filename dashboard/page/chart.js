@@ -48,7 +48,8 @@ function rowsOf(lines, across, up) {
 }
 
 function keysFor([low, high], zoom) {
-  const move = (factor, shift) => () => zoom([-1, 1].map(side => (low + high) / 2 + (high - low) * (shift + side * factor / 2)));
+  const move = (factor, shift) => () =>
+    zoom([-1, 1].map(side => (low + high) / 2 + (high - low) * (shift + side * factor / 2)));
   return {"+": move(0.5, 0), "=": move(0.5, 0), "-": move(2, 0), "0": () => zoom(null),
           ArrowLeft: move(1, -0.25), ArrowRight: move(1, 0.25)};
 }
@@ -92,7 +93,8 @@ export function chart({title, lines, across, decades, markers = [], onpick, onzo
     if (onzoom) onzoom(wanted && wanted.map(fromAxis));
     else plot.graph.updateOptions({dateWindow: wanted ?? ends});
   }
-  const axis = (spacing, log) => ({ticker: (low, high, pixels) => ticks(low, high, Math.max(pixels / spacing, 3), log)});
+  const axis = (spacing, log) =>
+    ({ticker: (low, high, pixels) => ticks(low, high, Math.max(pixels / spacing, 3), log)});
   const readout = make("div.readout", {hidden: ""});
 
   function read(event) {
@@ -103,8 +105,9 @@ export function chart({title, lines, across, decades, markers = [], onpick, onzo
     });
     const at = points.reduce((best, {x: own}) => Math.abs(own - x) < Math.abs(best - x) ? own : best, Infinity);
     if (points.length > MOST_READ) points.sort((a, b) => b.y - a.y).length = MOST_READ;
-    fill(readout, make("strong", measured(at, unit, 5)), legend(points.map(point => ({...point,
-      name: `${point.name && `${point.name}: `}${number(point.y, 5)}${point.x === at ? "" : ` at ${measured(point.x, unit)}`}`}))));
+    const words = ({name, x: own, y}) =>
+      [name && `${name}:`, number(y, 5), own !== at && `at ${measured(own, unit)}`].filter(Boolean).join(" ");
+    fill(readout, make("strong", measured(at, unit, 5)), legend(points.map(each => ({...each, name: words(each)}))));
     readout.classList.toggle("left", event.clientX - left > width / 2);
     readout.hidden = false;
   }

@@ -8,8 +8,9 @@ import {extent, timeUnit, withUnits} from "./numbers.js";
 import {ask} from "./server.js";
 
 const NO_CURVE = "none", ALL_POINTS = 1e9, DECADES = 30;
-const UNITS = [[/^time step$/, "s"], [/^mass$/, "g"], [/momentum/, "g cm/s"], [/^E_|energy/, "erg"], [/temperature/, "K"],
-               [/electron_density/, "cm^-3"], [/density/, "g/cm^3"], [/_age/, "s/cm^3"], [/mean_charge|\(di\//, "charges"]];
+const UNITS = [
+  [/^time step$/, "s"], [/^mass$/, "g"], [/momentum/, "g cm/s"], [/^E_|energy/, "erg"], [/temperature/, "K"],
+  [/electron_density/, "cm^-3"], [/density/, "g/cm^3"], [/_age/, "s/cm^3"], [/mean_charge|\(di\//, "charges"]];
 
 export const COMPARISONS = [["", "overlaid"], ["difference", "minus the open run"], ["ratio", "over the open run"]];
 
@@ -31,7 +32,8 @@ export function timeAxis(curves, ends) {
 function fetchCurves(ask, runs, show, query) {
   return Promise.all(runs.map(async (run, r) => {
     if (run.trouble) return {error: run.trouble};
-    const compared = show && r > 0 ? {...sources([runs[0], run]), show, tolerance: tolerance(runs[0], run)} : sources([run]);
+    const compared = show && r > 0
+      ? {...sources([runs[0], run]), show, tolerance: tolerance(runs[0], run)} : sources([run]);
     const name = show ? `${run.id} ${show === "ratio" ? "/" : "−"} ${runs[0].id}` : run.id;
     const answer = await ask("curves", {...compared, ...query}).catch(error => ({error: error.message}));
     return {...answer, name, ...lineStyle(r), ...show && r === 0 && {curves: null}};
@@ -46,13 +48,15 @@ export function curvesView() {
   const summary = make("summary", "Choose curves");
   function offerCurves(names, drawn) {
     if (String(ticked("input")) !== String(names))
-      fill(boxes, names.map(value => labelled(value, Object.assign(checkbox(() => choose(ticked(":checked"))), {value}))));
+      fill(boxes,
+           names.map(value => labelled(value, Object.assign(checkbox(() => choose(ticked(":checked"))), {value}))));
     for (const box of boxes.querySelectorAll("input")) box.checked = drawn.includes(box.value);
     summary.textContent = `Choose curves (${ticked(":checked").length} of ${names.length})`;
   }
 
   const wishes = () => ({
-    show: runs.length > 1 ? address.get("show") : "", curve: address.all("curve"), from: address.get("from"), to: address.get("to"),
+    show: runs.length > 1 ? address.get("show") : "", curve: address.all("curve"), from: address.get("from"),
+    to: address.get("to"),
     logTime: address.get("log_time") === "yes", logValues: address.get("log_values") === "yes"});
 
   const charts = outlet(async ask => {
@@ -63,30 +67,33 @@ export function curvesView() {
       const titles = names.filter(name => drawn.some(({curves}) => curves[name]));
       offerCurves(names, query.curve.length > 0 ? query.curve : titles);
       const errors = answers.flatMap(({error}) => error ? failure(error) : []);
+      if (names.length === 0) return [errors, note(whyNoCurves(shown[0]))];
       if (titles.length === 0)
-        return [errors, note(names.length === 0 ? whyNoCurves(shown[0]) : show ? "The runs have none of the chosen curves in common."
-                                                                               : "No curve is chosen.")];
-      const all = drawn.flatMap(({curves}) => Object.values(curves));
-      const across = {...timeAxis(all, query.from && query.to ? [+query.from, +query.to] : null), logarithmic: logTime};
+        return [errors, note(show ? "The runs have none of the chosen curves in common." : "No curve is chosen.")];
+      const series = drawn.flatMap(({curves}) => Object.values(curves));
+      const across = {...timeAxis(series, query.from && query.to ? [+query.from, +query.to] : null), logarithmic: logTime};
       const onzoom = ends => address.set({from: ends?.[0], to: ends?.[1]}, "zoom");
       return [errors, shown.length > 1 && legend(drawn),
         show && note("Runs are compared only at the times that both have."),
-        all.every(({x}) => x.length < 2) && !show && note("A run without frames has only its final state. --every writes frames, and Sweep has a table of final states."),
+        !show && series.every(({x}) => x.length < 2) && note("A run without frames has only its final state. ",
+          make("a", {href: address.with({view: "Sweep"})}, "Sweep"), " has a table of those; --every writes frames."),
         make("div.gallery.charts", titles.map(title => chart({
           title: comparisonTitle(show, title, unitsOf(title)), across, onzoom, decades: logValues && DECADES,
-          lines: drawn.flatMap(({curves, name, colour, dashed}) => curves[title] ? {name, colour, dashed, ...curves[title]} : [])}))),
+          lines: drawn.flatMap(({curves, name, colour, dashed}) =>
+            curves[title] ? {name, colour, dashed, ...curves[title]} : [])}))),
         chartHelp(), exportBar(fileStem(shown[0].id, "curves"), {csv: () => everyPoint(shown, show, titles)})];
     };
   });
 
+  const all = make("button", {name: "all", onclick: () => choose(ticked("input"))}, "All");
+  const none = make("button", {onclick: () => choose([])}, "None");
   const showing = labelled("Show", bind("show", choice(COMPARISONS)));
   return {
     node: make("div",
       make("div.controls", showing, labelled("Logarithmic time", bind("log_time", checkbox())),
            labelled("Logarithmic values", bind("log_values", checkbox())),
            make("button", {onclick: () => address.set({from: "", to: ""})}, "Whole")),
-      make("details", summary, make("div.controls", make("button", {name: "all", onclick: () => choose(ticked("input"))}, "All"),
-                                    make("button", {onclick: () => choose([])}, "None")), boxes),
+      make("details", summary, make("div.controls", all, none), boxes),
       charts.node),
     update(shown) {
       runs = shown;

@@ -41,7 +41,8 @@ export function choice(values, onchange) {
 
 export function offer(select, values) {
   if (select.offered !== (select.offered = JSON.stringify(values)))
-    select.replaceChildren(...values.map(each => [each].flat()).map(([value, label]) => new Option(label ?? value, value)));
+    select.replaceChildren(...values.map(each => [each].flat()).map(([value, label]) =>
+      new Option(label ?? value, value)));
 }
 
 export function table(headings, rows) {

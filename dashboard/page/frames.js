@@ -45,6 +45,10 @@ export const naming = (...pairs) => ({
   run: pairs.map(([run]) => run.id), frame: pairs.map(([, frame]) => frame.name),
   stamp: pairs.map(([, frame]) => frame.stamp)});
 
+/** What a picture of these runs at the open run's frame rests on. */
+export const versionsOf = (runs, frame) =>
+  runs.map((run, r) => [run.id, run.trouble, run.alive, r === 0 ? frame : run.stamp]);
+
 /** All frames of a run have the same datasets. */
 export async function datasetsOf(ask, run) {
   return (await ask("frame", naming([run, soundFrames(run).at(run.alive ? 0 : -1)]))).datasets;
@@ -59,7 +63,8 @@ export const emptyView = run => note(whyNoFrames(run));
 export function timeSlider(area) {
   let frames = [], playing = null;
   const go = place => address.set({time: place < frames.length - 1 ? frames[place].time : ""}, "time");
-  const input = make("input", {type: "range", min: 0, name: "time", "aria-label": "Time", oninput: () => go(+input.value)});
+  const input = make("input",
+                     {type: "range", min: 0, name: "time", "aria-label": "Time", oninput: () => go(+input.value)});
   const output = make("output");
   function setPlaying(wanted) {
     clearInterval(playing);

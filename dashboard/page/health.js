@@ -30,17 +30,19 @@ function runCards(run) {
   const stages = Object.entries(seconds ?? {}).filter(([stage]) => stage !== "total");
   const total = stages.reduce((sum, [, spent]) => sum + spent, 0);
   const damaged = run.frames.filter(({time}) => time == null).map(({name}) => name);
+  const said = Object.entries(messages ?? {}).filter(([, words]) => words.length > 0);
   return make("div.cards",
     damaged.length > 0 && card("Damaged files", make("p.failure", damaged.join(", "))),
     total > 0 && card("Where time goes", table(null, stages.map(([stage, spent]) =>
       [stage, make("progress", {value: spent, max: total, "aria-label": stage}), duration(spent, 3)]))),
-    messages && card("What the run said", Object.entries(messages).filter(([, said]) => said.length > 0).map(([topic, said]) =>
-      make(topic.startsWith("warn") ? "p.warning" : "p", make("strong", `${topic}: `), [said].flat().join(" ")))),
+    said.length > 0 && card("What the run said", said.map(([topic, words]) =>
+      make(topic.startsWith("warn") ? "p.warning" : "p", make("strong", `${topic}: `), [words].flat().join(" ")))),
     run.summary && make("details.card", make("summary", "All figures of the summary"), table(null, leaves(rest))));
 }
 
 function onsetChart(title, {x, y}, end) {
-  const line = {name: "", x: [Math.min(x[0], 0), ...x, Math.max(x.at(-1), end)], y: [0, ...y, y.at(-1)], steps: true, ...lineStyle(0)};
+  const line = {name: "", x: [Math.min(x[0], 0), ...x, Math.max(x.at(-1), end)], y: [0, ...y, y.at(-1)], steps: true,
+                ...lineStyle(0)};
   return chart({title, lines: [line], across: timeAxis([line]), size: "small"});
 }
 
@@ -50,7 +52,8 @@ function ailmentCard(name, {tracers, of, limit, worst, onsets}, marked, end) {
     make("h3", title, tracers > 0 && make("label", make("input", {
       type: "radio", name: "mark", value: name, checked: name === marked, onchange: () => address.set({mark: name})}),
       "mark on the map")),
-    make("p", `${tracers ? tracers.toLocaleString("en") : "None"} of ${of.toLocaleString("en")} tracers ${sign(limit)}.`),
+    make("p",
+         `${tracers ? tracers.toLocaleString("en") : "None"} of ${of.toLocaleString("en")} tracers ${sign(limit)}.`),
     worst.length > 0 && make("p.note", "Worst: ", worst.map(({tag, value}) =>
       make("button.tag", {onclick: () => address.set({tag, of: ""})}, `${tag} (${number(value, 2)}${unit})`))),
     onsets?.x.length > 0 && onsetChart(onset, onsets, end));
@@ -66,13 +69,14 @@ export function healthView(page) {
       return Object.entries(found).map(([name, each]) => ailmentCard(name, each, marked, end));
     };
   });
-  const map = mapView(page, {beside: ailments.node, usual: "temperature", onframe(_, shown) {
+  const map = mapView(page, {beside: ailments.node, usual: "temperature", onframe(shown) {
     ailments.refresh(run.id, frame = shown, address.get("mark"));
   }});
   const integrals = outlet(async ask => {
     const {curves} = await ask("curves", {...sources([run]), curve: ["mass", "E_total"], show: "change"});
     const all = Object.entries(curves), across = all.length > 0 && timeAxis(Object.values(curves));
-    if (all.length === 0) return run.kind !== "result" && note("This run has no integrals. Its results show the health of its tracers.");
+    if (all.length === 0)
+      return run.kind !== "result" && note("This run has no integrals. Its results show the health of its tracers.");
     return [make("h3", "Drift of FLASH's integrals"), make("div.gallery.charts", all.map(([name, curve]) =>
       chart({title: `${name}, relative change`, lines: [{name: "", ...curve, ...lineStyle(0)}], across})))];
   });

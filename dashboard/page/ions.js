@@ -18,13 +18,15 @@ function matrixCell([share, settled, colour], charge) {
 function matrixTable(tracers) {
   const link = tag => make("a", {href: address.with({view: "Map", tag, of: ""})}, tag);
   return make("div.scroll", {tabindex: 0}, make("table.matrix",
-    make("thead", make("tr", ["Tracer", "Time", "Tₑ (K)", ...tracers[0][0].cells.keys()].map(text => make("th", text)))),
+    make("thead",
+         make("tr", ["Tracer", "Time", "Tₑ (K)", ...tracers[0][0].cells.keys()].map(text => make("th", text)))),
     tracers.map(rows => make("tbody", [...rows].reverse().map((row, r) => make("tr",
       make("th", r === 0 && link(row.tag)), make("th", duration(row.time)),
       make("th", number(row.temperature, 2)), row.cells.map(matrixCell)))))));
 }
 
-const matrixCsv = tracers => csv([["tag", "time [s]", "electron_temperature [K]", "charge", "fraction", "in equilibrium"],
+const matrixCsv = tracers =>
+  csv([["tag", "time [s]", "electron_temperature [K]", "charge", "fraction", "in equilibrium"],
   ...tracers.flat().flatMap(({tag, time, temperature, cells}) =>
     cells.map(([share, settled], charge) => [tag, time, temperature, charge, share, settled]))]);
 

@@ -43,9 +43,12 @@ const page = {
   detailsOf,
   pathOf: (run, frame) => [page.directory, run.id, frame?.name].filter(part => part && part !== ".").join("/"),
   /** The results that share a result's input, or that come from a simulation. */
-  familyOf: run => [...known.values()].filter(each => each.kind === "result" && each.state !== "deleted" &&
-    (run.kind === "result" ? each.id === run.id || (run.inputs ? each.inputs === run.inputs : each.parent === run.parent)
-                           : [each.source, each.parent].includes(run.id))),
+  familyOf(run) {
+    const isSibling = each => run.inputs ? each.inputs === run.inputs : each.parent === run.parent;
+    const isChild = each => each.source === run.id || each.parent === run.id;
+    return [...known.values()].filter(each => each.kind === "result" && each.state !== "deleted")
+      .filter(run.kind === "result" ? isSibling : isChild);
+  },
 };
 
 function place() {
@@ -54,7 +57,8 @@ function place() {
           view: Object.hasOwn(VIEWS, view) ? view : USUAL_VIEWS[known.get(run)?.kind] ?? "Map"};
 }
 
-const tick = (id, wanted) => address.set({with: [...place().others.filter(other => other !== id), ...wanted ? [id] : []]});
+const tick = (id, wanted) =>
+  address.set({with: [...place().others.filter(other => other !== id), ...wanted ? [id] : []]});
 
 const showTree = runTree(element("tree"), {
   link: run => address.with({run: run.id, ...run.kind !== known.get(place().run)?.kind && {view: ""}}), tick});
@@ -72,12 +76,14 @@ function showHeading({run: id, others, view}) {
   const run = known.get(id) ?? {state: "deleted"};
   document.title = `${id} · iontrace`;
   fill(element("name"), id, badge(run));
-  element("standing").textContent = [standing(run), run.parent && `${run.relation} ${run.parent}`].filter(Boolean).join(" · ");
+  const origin = run.parent && `${run.relation} ${run.parent}`;
+  element("standing").textContent = [standing(run), origin].filter(Boolean).join(" · ");
   element("message").textContent = run.message ?? "";
   const compared = element("compared");
   if (compared.shown !== (compared.shown = JSON.stringify(others)))
     fill(compared, others.length > 0 && "Compared with ", others.map(other =>
-      make("button.tag", {"aria-label": `Stop comparing with ${other}`, onclick: () => tick(other, false)}, `${other} ×`)));
+      make("button.tag", {"aria-label": `Stop comparing with ${other}`, onclick: () => tick(other, false)},
+           `${other} ×`)));
   for (const tab of tabs) {
     tab.href = address.with({view: tab.textContent});
     tab.ariaSelected = tab.textContent === view;
@@ -89,11 +95,13 @@ async function showView({run, others, view}) {
   const turn = ++turns, area = element("view");
   area.ariaBusy = "true";
   const runs = await Promise.all([run, ...others].map(id =>
-    detailsOf(id).catch(error => ({id, state: known.get(id)?.state ?? "deleted", frames: [], trouble: error.message}))));
+    detailsOf(id).catch(error =>
+      ({id, state: known.get(id)?.state ?? "deleted", frames: [], trouble: error.message}))));
   if (turn !== turns) return;
   area.ariaBusy = "false";
   const name = JSON.stringify([run, view, runs[0].trouble]);
-  if (name !== current.name) current = {name, ...runs[0].trouble ? {node: failure(runs[0].trouble)} : VIEWS[view](page)};
+  if (name !== current.name)
+    current = {name, ...runs[0].trouble ? {node: failure(runs[0].trouble)} : VIEWS[view](page)};
   fill(area, current.node);
   current.update?.(runs);
   updateControls();

@@ -8,7 +8,8 @@ export function controlFor({flag, choices, number, whole, least, most, form, pat
   if (flag) return checkbox();
   if (choices) return choice(choices.split("|"));
   return make("input", number ? {type: "number", step: whole ? 1 : "any", min: least, max: most}
-                              : {placeholder: path ? "file in the served directory" : form?.toLowerCase(), spellcheck: "false", autocapitalize: "off"});
+                              : {placeholder: path ? "file in the served directory" : form?.toLowerCase(),
+                                 spellcheck: "false", autocapitalize: "off"});
 }
 
 /** The address holds each option under `prefix` and its name. Those in `prominent` are always shown,
@@ -29,7 +30,8 @@ export function optionControls(declared, {directory, prefix = "", prominent, els
       make("div.fields", rest.map(name => make("div", field(name), make("p.note", declared[name].help))))),
     given: () => Object.fromEntries(names.map(name => [name, address.get(prefix + name)]).filter(([, value]) => value)),
     /** As words of a command. */
-    words: values => Object.entries(values).filter(([name, value]) => declared[name] && value !== declared[name].initial)
+    words: values =>
+      Object.entries(values).filter(([name, value]) => declared[name] && value !== declared[name].initial)
       .map(([name, value]) => [name, declared[name].path && !value.startsWith("/") ? `${directory}/${value}` : value])
       .map(([name, value]) => `--${name.replaceAll("_", "-")}${declared[name].flag ? "" : `=${value}`}`),
   };

@@ -41,8 +41,10 @@ function paint(canvas, columns, rows, colourAt) {
 
 const percent = share => `${100 * share}%`;
 const shareOf = ([low, high], value) => (value - low) / (high - low);
-const scaled = (region, factor, about) => region.map((ends, a) => ends.map(end => about[a] + (end - about[a]) * factor));
-const shifted = (region, shares) => region.map(([low, high], a) => [low, high].map(end => end + (high - low) * shares[a]));
+const scaled = (region, factor, about) =>
+  region.map((ends, a) => ends.map(end => about[a] + (end - about[a]) * factor));
+const shifted = (region, shares) =>
+  region.map(([low, high], a) => [low, high].map(end => end + (high - low) * shares[a]));
 const middleOf = region => region.map(([low, high]) => (low + high) / 2);
 
 function tickLabels(node, ends, count, logarithmic) {
@@ -110,7 +112,8 @@ export function planeFigure(handlers) {
     key.textContent = raised([
       map.depth != null && `Slice at ${map.normal} = ${measured(map.depth, map.length_unit, 3)}`,
       highMeaning && `Red: ${highMeaning}. Blue: ${lowMeaning}`, grey?.includes(1) && `Grey: ${map.grey_meaning}`,
-      map.weight && `Weighted by ${map.weight}`, map.holds && `It ${map.holds}`].filter(Boolean).map(text => `${text}.`).join(" "));
+      map.weight && `Weighted by ${map.weight}`,
+      map.holds && `It ${map.holds}`].filter(Boolean).map(text => `${text}.`).join(" "));
   }
 
   function drawMarks() {
@@ -134,7 +137,7 @@ export function planeFigure(handlers) {
   }
 
   return {
-    node, keys,
+    node,
     /** A panel has a `caption`, and a `map` or an `error`. With `keepAxes`, an error leaves an empty
      *  plane, in which one can move back. */
     show(panel, scale, keepAxes) {
@@ -163,7 +166,8 @@ export function planeFigure(handlers) {
     },
     hover(place) {
       fill(readout, place && map && [
-        place.map((at, a) => `${axes[a].name} = ${measured(at, unit)}`).join(", "), ": ", make("strong", valueAt(place))]);
+        place.map((at, a) => `${axes[a].name} = ${measured(at, unit)}`).join(", "), ": ",
+        make("strong", valueAt(place))]);
     },
     point(places) {
       fill(rings, places.map(([right, up]) => {

@@ -4,29 +4,43 @@ import {elementsIn} from "./frames.js";
 import {withUnits} from "./numbers.js";
 
 const GROUPS = {di: "Departure from equilibrium", mean_charge: "Mean charge", "": "Gas",
-                ionization_temperature: "Ionization temperature", ions: "Ion fractions"};
+                ionization_temperature: "Ionization temperature", ion_temperatures: "Ion temperature",
+                ions: "Ion fractions"};
 const BANDS = ["0.3-10", "0.5-2", "2-10", "6.4-7"];
+const AMOUNTS = [["column", "Column density"], ["mass", "Surface density"], ["em", "Emission measure"]];
 
-/** Each is {group, name, about}. Whatever reducers wrote can be mapped, column by column. */
-function quantitiesOf(datasets) {
-  const stored = datasets.filter(({name}) => !["tag", "position", "time"].includes(name))
+// A quantity is {group, name, about}.
+
+/** Whatever reducers wrote can be mapped, column by column. */
+function storedIn(datasets) {
+  return datasets.filter(({name}) => !["tag", "position", "time"].includes(name))
     .flatMap(({name, columns, description, units}) => {
       const family = name.includes("/") ? name.split("/")[0] : "";
       return (columns ? Array.from({length: columns}, (_, c) => `${name}/${c}`) : [name])
         .map(each => ({group: GROUPS[family] ?? family, name: each, about: withUnits(description, units)}));
     });
-  const elements = elementsIn(datasets), group = (title, entries) => entries.map(([name, about]) => ({group: title, name, about}));
-  const all = [...stored,
-    ...group("Along the line of sight", [["column", "Column density"], ["mass", "Surface density"], ["em", "Emission measure"]]
-      .flatMap(([name, about]) => [[name, about], ...elements.map(element => [`${name}/${element}`, `${about} of ${element}`])])),
-    ...group("X-rays", elements.length === 0 ? [] : [...BANDS.map(band => [`band/${band}`, `Brightness at ${band} keV`]),
-      ["centroid/6.2-6.9", "Centroid of the Fe K lines"], ["ew/6.2-6.9", "Equivalent width of the Fe K lines"],
-      ...elements.filter(element => element !== "H" && element !== "He").flatMap(element =>
-        [[`line/${element}/Hea`, "He-like triplet"], [`line/${element}/Lya`, "H-like Lyman α"]])]),
-    ...group("Ion columns", stored.filter(({name}) => name.startsWith("ions/"))
-      .map(({name}) => [name.replace("ions", "column"), "Column density of the ion"]))];
-  const order = [...new Set([...Object.values(GROUPS).slice(0, -1), ...all.map(each => each.group).filter(title => title !== GROUPS.ions), GROUPS.ions])];
-  return order.flatMap(title => all.filter(each => each.group === title));
+}
+
+function derivedFrom(stored, elements) {
+  const amounts = AMOUNTS.flatMap(([name, about]) =>
+    [[name, about], ...elements.map(element => [`${name}/${element}`, `${about} of ${element}`])]);
+  const lines = elements.filter(element => element !== "H" && element !== "He").flatMap(element =>
+    [[`line/${element}/Hea`, "He-like triplet"], [`line/${element}/Lya`, "H-like Lyman α"]]);
+  const light = [...BANDS.map(band => [`band/${band}`, `Brightness at ${band} keV`]),
+                 ["centroid/6.2-6.9", "Centroid of the Fe K lines"],
+                 ["ew/6.2-6.9", "Equivalent width of the Fe K lines"], ...lines];
+  const columns = stored.filter(({group}) => group === GROUPS.ions)
+    .map(({name}) => [name.replace("ions", "column"), "Column density of the ion"]);
+  return Object.entries({"Along the line of sight": amounts, "X-rays": elements.length > 0 ? light : [],
+                         "Ion columns": columns})
+    .flatMap(([group, entries]) => entries.map(([name, about]) => ({group, name, about})));
+}
+
+function quantitiesOf(datasets) {
+  const stored = storedIn(datasets), all = [...stored, ...derivedFrom(stored, elementsIn(datasets))];
+  const titles = new Set([...Object.values(GROUPS), ...all.map(({group}) => group)]);
+  titles.delete(GROUPS.ions); // it is long, so it comes last
+  return [...titles, GROUPS.ions].flatMap(title => all.filter(({group}) => group === title));
 }
 
 const spaced = text => ` ${text.toLowerCase().replace(/[/_]/g, " ")}`;
@@ -51,10 +65,13 @@ export function quantityPicker(onpick) {
   }
   function open(search) {
     const words = search.split(/\s+/);
-    const found = all.filter(({group, name, about}) => words.every(word => startsAWord(word, `${name} ${group} ${about}`)));
+    const found = all.filter(({group, name, about}) =>
+      words.every(word => startsAWord(word, `${name} ${group} ${about}`)));
     fill(list, found.map(({group, name, about}, f) => [group !== found[f - 1]?.group && make("h4", group),
-      make("div", {id: `quantity-${f}`, role: "option", "data-name": name, onclick: () => pick(name)}, name, make("span.note", about))]),
-      found.length === 0 && make("p.note", "Enter maps what you have typed, such as band/1-3 or column/O/8:column/O/7."));
+      make("div", {id: `quantity-${f}`, role: "option", "data-name": name, onclick: () => pick(name)}, name,
+           make("span.note", about))]),
+      found.length === 0 &&
+        make("p.note", "Enter maps what you have typed, such as band/1-3 or column/O/8:column/O/7."));
     list.hidden = false;
     input.ariaExpanded = "true";
     // Words are a search, and what has a slash is a name.

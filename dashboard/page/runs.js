@@ -25,7 +25,8 @@ const differences = run => Object.entries(run.differing ?? {})
 
 function summarize(run) {
   const all = differences(run), more = all.length - MOST_DIFFERENCES;
-  return make("span", make("strong", run.id.split(/(?<=[/,_])/).map(part => [part, make("wbr")])), badge(run), make("span.note", standing(run)),
+  return make("span", make("strong", run.id.split(/(?<=[/,_])/).map(part => [part, make("wbr")])), badge(run),
+              make("span.note", standing(run)),
     run.alive && run.message && make("span.note.said", run.message),
     run.progress != null && (run.alive || run.state === "running") &&
       make("progress", {value: run.progress, "aria-hidden": "true"}),

@@ -13,7 +13,8 @@ export function settingsView() {
     const headings = [sound.length > 1 ? "Setting that differs" : "Setting", ...sound.map(run => run.id)];
     const rows = keys.map(key => [key, ...sound.map(run => run.settings?.[key] ?? "–")]);
     return [runs.flatMap(({trouble}) => trouble ? failure(trouble) : []),
-      rows.length === 0 ? note(sound.length > 1 ? "These runs have the same settings." : "This run has left no settings.")
+      rows.length === 0
+        ? note(sound.length > 1 ? "These runs have the same settings." : "This run has left no settings.")
         : [table(headings, rows), exportBar(fileStem(runs[0].id, "settings"), {csv: () => csv([headings, ...rows])})]];
   });
   return {node: panel.node, update(shown) {

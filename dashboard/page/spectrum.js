@@ -4,7 +4,7 @@ import {chart, chartHelp, legend, lineStyle} from "./chart.js";
 import {COMPARISONS, comparisonTitle} from "./curves.js";
 import {checkbox, choice, failure, labelled, make, note, outlet} from "./dom.js";
 import {exportBar, fileStem, written} from "./exports.js";
-import {emptyView, naming, partnerFrame, timeSlider} from "./frames.js";
+import {emptyView, naming, partnerFrame, timeSlider, versionsOf} from "./frames.js";
 import {duration} from "./numbers.js";
 import {optionControls} from "./options.js";
 
@@ -25,14 +25,17 @@ function fetchSpectra(ask, runs, openFrame, options, sameTime) {
 function linesOf(all, show) {
   const [open] = all, drawn = all.filter(({spectrum}) => spectrum);
   if (all.length === 1) {
-    const {parts, total, observed} = open.spectrum, continua = Object.entries(parts).filter(([name]) => name !== "lines");
+    const {parts, total, observed} = open.spectrum,
+          continua = Object.entries(parts).filter(([name]) => name !== "lines");
     return [...observed ? [{name: "observed", y: observed, ...lineStyle(3)}] : [], {name: "total", y: total},
             ...continua.map(([name, y], c) => ({name, y, ...lineStyle(c)}))];
   }
-  if (!show) return drawn.map(({run, frame, style, spectrum}) => ({name: `${run.id} · ${duration(frame.time)}`, y: spectrum.total, ...style}));
+  if (!show) return drawn.map(({run, frame, style, spectrum}) =>
+    ({name: `${run.id} · ${duration(frame.time)}`, y: spectrum.total, ...style}));
   return drawn.filter(each => each !== open && open.spectrum).map(({run, frame, style, spectrum}) => ({
     name: `${run.id} ${show === "ratio" ? "/" : "−"} ${open.run.id} · ${duration(frame.time)}`, ...style,
-    y: spectrum.total.map((value, b) => show === "ratio" ? value / open.spectrum.total[b] : value - open.spectrum.total[b])}));
+    y: spectrum.total.map((value, b) =>
+      show === "ratio" ? value / open.spectrum.total[b] : value - open.spectrum.total[b])}));
 }
 
 export function spectrumView(page) {
@@ -41,7 +44,8 @@ export function spectrumView(page) {
     directory: page.directory, prefix: PREFIX, prominent: ["band", "component", "where"]});
   const wishes = () => ({show: runs.length > 1 ? address.get("show") : "", given: options.given(),
                          logEnergy: address.get("log_energy") !== "no", logFlux: address.get("log_flux") !== "no"});
-  const onzoom = ends => address.set({[`${PREFIX}band`]: ends?.map(end => +Math.max(end, LEAST_KEV).toPrecision(6)).join(":")}, "zoom");
+  const onzoom = ends =>
+    address.set({[`${PREFIX}band`]: ends?.map(end => +Math.max(end, LEAST_KEV).toPrecision(6)).join(":")}, "zoom");
 
   const spectra = outlet(async ask => {
     const shown = runs, {show, given, logEnergy, logFlux} = wishes();
@@ -60,7 +64,8 @@ export function spectrumView(page) {
                       ends: [edges[0], edges.at(-1)]}}),
       chartHelp(),
       exportBar(stem, written("spectrum", {...naming([first.run, first.frame]), ...given}, formats),
-                ["iontrace", "spectrum", page.pathOf(first.run, first.frame), ...options.words(given), `--out=${stem}.png`]),
+                ["iontrace", "spectrum", page.pathOf(first.run, first.frame), ...options.words(given),
+                 `--out=${stem}.png`]),
       notes.map(text => note(text))];
   });
 
@@ -75,7 +80,7 @@ export function spectrumView(page) {
       runs = shown;
       showing.hidden = runs.length < 2;
       frame = slider.update(runs, Boolean(wishes().show));
-      spectra.refresh(runs.map((run, r) => [run.id, run.trouble, run.alive, r === 0 ? frame : run.stamp]), wishes());
+      spectra.refresh(versionsOf(runs, frame), wishes());
     },
   };
 }

@@ -27,10 +27,12 @@ function field(parameter, label, ...buttons) {
   let last;
   return {
     key, control, edited: () => control.value !== last, reset: () => control.value = last,
-    node: [make("div.controls", make("label", {for: key}, label, unit && ` (${unit})`), control, buttons), about, since],
+    node: [make("div.controls", make("label", {for: key}, label, unit && ` (${unit})`), control, buttons), about,
+           since],
     update({value}) {
       if (value !== last) control.value = last = value;
-      since.textContent = value === initial || label !== key ? "" : `Now ${value || "empty"}; it began ${initial ? `as ${initial}` : "empty"}.`;
+      const began = initial ? `as ${initial}` : "empty";
+      since.textContent = value === initial || label !== key ? "" : `Now ${value || "empty"}; it began ${began}.`;
     },
   };
 }
@@ -51,7 +53,8 @@ function parameterForm(parameter, send) {
 function memberForm(id, parameters, send, exists) {
   const [family, member] = id.split(".");
   const fields = parameters.map(each => field(each, capital(each.key.slice(id.length + 1))));
-  const name = member === "*" && make("input", {id, name: id, required: "", spellcheck: "false", autocapitalize: "off"});
+  const name = member === "*" &&
+    make("input", {id, name: id, required: "", spellcheck: "false", autocapitalize: "off"});
   fields[0].control.required = true;
   async function add() {
     const key = `${family}.${name.value.trim().toLowerCase()}`;
@@ -66,15 +69,17 @@ function memberForm(id, parameters, send, exists) {
   }
   const button = (text, more) => make("button", {"aria-label": `${text} ${name ? family : id}`, ...more}, text);
   const mark = make("p.fired");
-  return {mark, ...form(fields, name ? add : apply, make("h4", name ? `New ${family}` : `${capital(family)} ${member}`), mark,
+  const heading = make("h4", name ? `New ${family}` : `${capital(family)} ${member}`);
+  return {mark, ...form(fields, name ? add : apply, heading, mark,
     name && make("div.controls", make("label", {for: id}, "Name"), name), fields.map(each => each.node),
     make("div.controls.ending", name ? button("Add") :
       [button("Apply"), button("Remove", {type: "button", onclick: () => send(`${fields[0].key}=`)})]))};
 }
 
 function pictureOf({name, png, failure: why}) {
-  return make("figure", make("figcaption", name), why ? failure(`This map could not be drawn: ${why}`)
-    : png ? make("img", {src: `data:image/png;base64,${png}`, alt: "The run's own map"}) : note("It is in the run's folder."));
+  const picture = png ? make("img", {src: `data:image/png;base64,${png}`, alt: "The run's own map"})
+                      : note("It is in the run's folder.");
+  return make("figure", make("figcaption", name), why ? failure(`This map could not be drawn: ${why}`) : picture);
 }
 
 export function steeringView(page) {
@@ -102,7 +107,8 @@ export function steeringView(page) {
     if (unanswered.has(String(orders)) || (orders[0] === "stop" && !confirm(`Stop ${run.id}?`))) return false;
     function say(kind, words) {
       verdict.dataset.verdict = kind;
-      fill(verdict, `${orders.join(", ")}: ${words}`, make("code", commandLine(["iontrace", "steer", page.pathOf(run), ...orders])));
+      fill(verdict, `${orders.join(", ")}: ${words}`,
+           make("code", commandLine(["iontrace", "steer", page.pathOf(run), ...orders])));
     }
     latest = orders;
     say("pending", "waiting for the run…");
@@ -110,9 +116,9 @@ export function steeringView(page) {
     const answer = await answerTo(orders).catch(error => ({verdict: "unconfirmed", why: error.message}));
     unanswered.delete(String(orders));
     const accepted = answer.verdict === "accepted";
+    const when = answer.after < 0 ? "from the start" : `after ${state.counts} ${answer.after}`;
     if (!accepted) say(answer.verdict, `${answer.verdict}. ${answer.why}`);
-    else if (latest === orders)
-      say("accepted", `confirmed. All ranks obey ${answer.after < 0 ? "from the start" : `after ${state.counts} ${answer.after}`}.`);
+    else if (latest === orders) say("accepted", `confirmed. All ranks obey ${when}.`);
     refresh();
     return accepted;
   }
@@ -138,7 +144,8 @@ export function steeringView(page) {
     waits.textContent = waiting.map(({step, order}) => `${order} waits for ${counts} ${step}.`).join(" ");
     if (logged !== (logged = JSON.stringify(entries)))
       fill(log, make("h3", "Log"), entries.length === 0 ? note("Nothing has been steered.") :
-        table([`After ${counts}`, "Order", "Date"], entries.map(({step, date, order}) => [step, order, date]).reverse()));
+        table([`After ${counts}`, "Order", "Date"],
+              entries.map(({step, date, order}) => [step, order, date]).reverse()));
   }
 
   const pictures = outlet(async ask => {
@@ -146,7 +153,8 @@ export function steeringView(page) {
     return drawn.length > 0 && [make("h3", "The run's latest maps"), make("div.gallery", drawn.map(pictureOf))];
   });
 
-  const content = make("div", actions, verdict, waits, pictures.node, make("div.controls", labelled("Group by", grouping)), groups, log);
+  const content = make("div", actions, verdict, waits, pictures.node,
+                       make("div.controls", labelled("Group by", grouping)), groups, log);
   // The second click of a double click would be a second order, or would undo a pause.
   content.addEventListener("click", event => {
     if (event.detail < 2 || !event.target.closest("button")) return;

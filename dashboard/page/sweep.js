@@ -18,9 +18,12 @@ function columnsOf(rows) {
     shown: ({totals, trouble}) => totals || trouble ? number(totals?.[member][name], digits) : "…"});
   return [
     {key: "run", heading: "Run", value: ({id}) => id,
-     shown: run => [make("a", {href: address.with({run: run.id, view: "Map", with: []})}, run.id), run.state !== "finished" && badge(run)]},
-    ...differingKeys(rows.filter(row => row.settings)).map(key => ({key, heading: key, value: ({settings}) => settings?.[key]})),
-    {key: "time", heading: "Time", units: "s", value: ({frame}) => frame?.time, shown: ({frame}) => frame ? duration(frame.time) : "–"},
+     shown: run => [make("a", {href: address.with({run: run.id, view: "Map", with: []})}, run.id),
+                    run.state !== "finished" && badge(run)]},
+    ...differingKeys(rows.filter(row => row.settings)).map(key =>
+      ({key, heading: key, value: ({settings}) => settings?.[key]})),
+    {key: "time", heading: "Time", units: "s", value: ({frame}) => frame?.time, shown: ({frame}) =>
+      frame ? duration(frame.time) : "–"},
     ...names("luminosities").map(band => figure("luminosities", band, `L, ${band} keV (erg/s)`, 3)),
     ...names("charges").reverse().map(element => figure("charges", element, `${element} charge`, 4))];
 }
@@ -28,7 +31,8 @@ function columnsOf(rows) {
 /** Numbers by their size, even where they are a setting's text. Missing values come last. */
 function compare(one, other, sign) {
   if (one == null || other == null) return (one == null) - (other == null);
-  return sign * (one !== "" && other !== "" && !Number.isNaN(one - other) ? one - other : byName(String(one), String(other)));
+  return sign * (one !== "" && other !== "" && !Number.isNaN(one - other)
+    ? one - other : byName(String(one), String(other)));
 }
 
 function sweepTable(rows) {
@@ -36,13 +40,15 @@ function sweepTable(rows) {
   const sorting = columns.find(({key}) => key === order.replace(/^-/, "")) ?? columns[0];
   rows.sort((a, b) => compare(sorting.value(a), sorting.value(b), sign));
   const heading = column => make("th", {"aria-sort": column === sorting && (sign > 0 ? "ascending" : "descending")},
-    make("button", {name: column.key, onclick: () => address.set({sort: column === sorting && sign > 0 ? `-${column.key}` : column.key})},
+    make("button", {name: column.key, onclick: () =>
+      address.set({sort: column === sorting && sign > 0 ? `-${column.key}` : column.key})},
          column.heading.split(/(?<=\.(?=\D))/).map(part => [part, make("wbr")])));
   const content = () => csv([columns.map(({heading, units}) => units ? `${heading} (${units})` : heading),
                              ...rows.map(row => columns.map(({value}) => value(row)))]);
   return [
     make("div.scroll", {tabindex: 0}, make("table.sweep", make("thead", make("tr", columns.map(heading))),
-      make("tbody", rows.map(row => make("tr", columns.map(({value, shown = value}) => make("td", shown(row) ?? "–"))))))),
+      make("tbody",
+           rows.map(row => make("tr", columns.map(({value, shown = value}) => make("td", shown(row) ?? "–"))))))),
     [...new Set(rows.map(row => row.trouble ?? row.totals?.no_light))].map(text => text && note(text)),
     exportBar(fileStem(rows[0].id, "sweep"), {csv: content})];
 }
@@ -86,7 +92,8 @@ export function sweepView(page) {
     ids = listed.map(({id}) => id);
     for (const {id, state, stamp} of listed) {
       const version = String([state, stamp, connection.recoveries]);
-      if (rows.get(id)?.version !== version) rows.set(id, {...rows.get(id), id, state, version, begun: false, trouble: null});
+      if (rows.get(id)?.version !== version)
+        rows.set(id, {...rows.get(id), id, state, version, begun: false, trouble: null});
     }
     redraw();
     for (let n = loading; n < AT_ONCE; n++) loadAll();

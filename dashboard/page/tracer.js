@@ -12,10 +12,12 @@ export const elementOf = quantity => quantity.match(/\/([A-Z][a-z]?)(?:[/:]|$)/)
 
 /** The one that was chosen, or else that of the mapped quantity, or else iron, if the run has it. */
 export const chosenElement = elements =>
-  [address.get("element"), elementOf(address.get("quantity")), "Fe"].find(each => elements.includes(each)) ?? elements.at(-1);
+  [address.get("element"), elementOf(address.get("quantity")), "Fe"].find(each => elements.includes(each)) ??
+    elements.at(-1);
 
 export function elementSelect(elements, element) {
-  const select = Object.assign(choice(elements, () => address.set({element: select.value})), {name: "element", value: element});
+  const select = Object.assign(choice(elements, () => address.set({element: select.value})),
+                               {name: "element", value: element});
   return labelled("Element", select);
 }
 
@@ -25,9 +27,11 @@ function ionization(state, element) {
   const [charge] = own("mean_charge") ?? [], [departure] = own("di") ?? [];
   const verdict = Math.abs(departure) < 0.005 ? "in equilibrium"
     : `${departure > 0 ? "over" : "under"}-ionized by ${number(Math.abs(departure), 3)}`;
-  return [make("p.lead", `${element} has a mean charge of `, make("strong", number(charge)), departure != null && `, ${verdict}`, "."),
+  return [make("p.lead", `${element} has a mean charge of `, make("strong", number(charge)),
+               departure != null && `, ${verdict}`, "."),
     make("div.ions", own("ions").map((share, q) => share >= LEAST_SHARE &&
-      make("div", {style: {"--share": share}}, make("span", `${Math.round(100 * share)}%`), make("div"), make("span", `${q}+`))))];
+      make("div", {style: {"--share": share / Math.max(...own("ions"))}}, make("span", `${Math.round(100 * share)}%`),
+           make("div"), make("span", `${q}+`))))];
 }
 
 /** The element's rows come first, then the gas's, and last those of other reducers. */
@@ -35,7 +39,8 @@ function stateTable({state, geometry}, element, lengthUnit = CM) {
   function shown({name, values, units}) {
     // The coordinates of curved geometries may be angles.
     const isLength = a => a === 0 || geometry === "cartesian" || (geometry === "cylindrical" && a === 1);
-    if (name === "position") return values.map((value, a) => isLength(a) ? measured(value, lengthUnit) : number(value)).join(", ");
+    if (name === "position")
+      return values.map((value, a) => isLength(a) ? measured(value, lengthUnit) : number(value)).join(", ");
     if (name === "velocity") return values.map(value => measured(value, KM_PER_S)).join(", ");
     if (units === "s") return values.map(value => value == null ? "–" : duration(value)).join(", ");
     return raised(`${values.map(value => number(value)).join(", ")} ${units === "1" ? "" : units}`);
@@ -46,7 +51,7 @@ function stateTable({state, geometry}, element, lengthUnit = CM) {
   return table(null, rows.sort((a, b) => rank(a) - rank(b)).map(row => [row.name, shown(row)]));
 }
 
-function historyCharts(datasets, element, marker) {
+function historyCharts(datasets, element, markers) {
   const [x] = datasets.time, across = {name: "time", unit: timeUnit(Math.max(...extent(x).map(Math.abs)))};
   const line = (name, y, n, more) => ({name, x, y, ...lineStyle(n), ...more});
   const [charge] = datasets[`mean_charge/${element}`], [departure] = datasets[`di/${element}`];
@@ -59,7 +64,8 @@ function historyCharts(datasets, element, marker) {
                                    line("in equilibrium", charge.map((q, s) => q - departure[s]), 1, {dashed: true})]],
     [`Ion fractions of ${element}`, ions], ["Temperature (K)", temperatures, 12],
     ["Electron density (cm⁻³)", [line("", datasets.electron_density[0], 0)], 12],
-  ].map(([title, lines, decades]) => [chart({title, lines, across, decades, markers: [marker ?? []].flat(), size: "small"}), lines.length > 1 && legend(lines)]);
+  ].map(([title, lines, decades]) =>
+    [chart({title, lines, across, decades, markers, size: "small"}), lines.length > 1 && legend(lines)]);
 }
 
 /** `point` is given the tracer's run and its places in the map. */
@@ -69,7 +75,8 @@ export function tracerPanel(page, point) {
 
   const state = outlet(async ask => {
     const {run, frame, sight, tag, named, lengthUnit} = subject;
-    const answer = tag && frame && await ask("tracer", {...naming([run, frame]), ...sight, tag}).catch(error => ({error}));
+    const answer = tag && frame &&
+      await ask("tracer", {...naming([run, frame]), ...sight, tag}).catch(error => ({error}));
     return () => {
       point(run, answer?.places ?? []);
       const elements = elementsIn(answer?.state ?? []), element = chosenElement(elements);
@@ -77,10 +84,12 @@ export function tracerPanel(page, point) {
       if (!answer) return [];
       const left = answer.state?.find(({name}) => name === "time")?.values[0];
       return [
-        make("div.heading", make("h3", `Tracer ${tag}`, named && ` of ${run.id}`), element && elementSelect(elements, element),
+        make("div.heading", make("h3", `Tracer ${tag}`, named && ` of ${run.id}`),
+             element && elementSelect(elements, element),
              make("button", {"aria-label": "Close the tracer", onclick: () => address.set({tag: "", of: ""})}, "×")),
         answer.error ? warning(answer.error.message) : [
-          answer.left && warning(`This tracer has left the domain. Its state is the last that is known${left == null ? "" : `, at ${duration(left)}`}.`),
+          answer.left && warning("This tracer has left the domain. Its state is the last that is known",
+                                 left != null && `, at ${duration(left)}`, "."),
           element && ionization(answer.state, element)]];
     };
   });
@@ -95,7 +104,7 @@ export function tracerPanel(page, point) {
     const answer = await ask("track", query).catch(error => ({error}));
     if (answer.error) return warning(`No history: ${answer.error.message}.`);
     return [answer.warning && warning(answer.warning),
-      historyCharts(answer.datasets, element, soundFrames(run).length > 1 ? frame.time : null),
+      historyCharts(answer.datasets, element, soundFrames(run).length > 1 ? [frame.time] : []),
       exportBar(stem, written("track", query, ["png", "csv"]), ["iontrace", "track", ...answer.inputs,
         `--config=${page.pathOf(run)}/config.ini`, `--tags=${tag}`, `--plot=${element}`, `--out=${stem}.png`])];
   });
