@@ -61,17 +61,20 @@ const char *itr_nearest_name(const char *misspelt, const char *const *names)
 void itr_append_wrapped(GString *out, const char *lead, const char *indent, const char *text,
                         int width)
 {
-    g_auto(GStrv) words = g_strsplit_set(text, " \r\n", -1);
     size_t line_start = out->len;
     g_string_append(out, lead);
-    for (char **word = words; *word; word++) {
-        if (word != words && out->len - line_start + 1 + strlen(*word) > (size_t)width) {
+    for (const char *word = text; *text; word++) {
+        size_t length = strcspn(word, " \r\n");
+        if (word != text && out->len - line_start + 1 + length > (size_t)width) {
             line_start = out->len + 1;
-            g_string_append_printf(out, "\n%s", indent);
-        } else if (word != words) {
+            g_string_append(g_string_append_c(out, '\n'), indent);
+        } else if (word != text) {
             g_string_append_c(out, ' ');
         }
-        g_string_append(out, *word);
+        g_string_append_len(out, word, (gssize)length);
+        word += length;
+        if (!*word)
+            break;
     }
     g_string_append_c(out, '\n');
 }

@@ -64,9 +64,10 @@ static const struct {
 static double size_of(const char *cgs, const char *spelling)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(known_units); i++) {
+        if (!g_str_equal(known_units[i].cgs, cgs))
+            continue;
         g_auto(GStrv) spellings = g_strsplit(known_units[i].spellings, " ", -1);
-        if (g_str_equal(known_units[i].cgs, cgs) &&
-            g_strv_contains((const char *const *)spellings, spelling))
+        if (g_strv_contains((const char *const *)spellings, spelling))
             return known_units[i].size;
     }
     return 0;

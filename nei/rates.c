@@ -53,13 +53,31 @@ static uint64_t mix(uint64_t hash, double value)
     return (hash ^ single.bits) * 0x100000001b3U;
 }
 
-uint64_t itr_rates_digest(const itr_rates *rates, itr_element_set elements)
+static uint64_t digest_of(const itr_rates *rates, itr_element_set elements)
 {
     uint64_t hash = mix(mix(0xcbf29ce484222325U, rates->grid.first_log_t), rates->grid.last_log_t);
     ITR_FOR_ELEMENTS (z, elements)
         for (int i = 0; i < rates->grid.nodes * 2 * z; i++)
             hash = mix(hash, rates->logs[z][i]);
     return hash;
+}
+
+/* The last one of the built-in table is kept, since every run asks for it. */
+uint64_t itr_rates_digest(const itr_rates *rates, itr_element_set elements)
+{
+    static itr_element_set last_elements;
+    static uint64_t last_digest;
+    if (!rates->builtin || !elements)
+        return digest_of(rates, elements);
+    uint64_t digest;
+#pragma omp critical(itr_rates_digest)
+    {
+        if (elements != last_elements)
+            last_digest = digest_of(rates, elements);
+        last_elements = elements;
+        digest = last_digest;
+    }
+    return digest;
 }
 
 static itr_status check_rates(itr_rate_grid grid, int z, const char *kind, const double *values,

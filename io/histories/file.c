@@ -246,7 +246,9 @@ itr_status itr_histories_open(itr_input *input, itr_error *err)
     const char *path = input->paths[0];
     if (input->path_count > 1)
         return itr_fail(err, "%s: is a second histories file; a run reads one", input->paths[1]);
-    itr_histories *self = input->self = g_new0(itr_histories, 1);
+    itr_region room = {0}; /* whose pages cost nothing until a tile needs them */
+    itr_histories *self = input->self = itr_region_reserve(&room, sizeof *self);
+    self->room = room;
     self->file = H5I_INVALID_HID;
     ITR_TRY(input->arrays ? itr_arrays_open(input->arrays, &self->file, err)
                           : itr_h5_open(path, &self->file, err));
@@ -292,5 +294,6 @@ void itr_histories_close(void *opened)
     g_free(self->tag);
     g_free(self->met);
     g_free(self->extra);
-    g_free(self);
+    itr_region room = self->room;
+    itr_region_clear(&room);
 }

@@ -3,6 +3,7 @@
 #ifndef ITR_IO_HISTORIES_FILE_H
 #define ITR_IO_HISTORIES_FILE_H
 
+#include "core/region.h"
 #include "io/band.h"
 #include "io/columns.h"
 
@@ -12,6 +13,7 @@ enum {
 };
 
 typedef struct {
+    itr_region room; /* of this structure */
     itr_h5 file;
     char **names;
     itr_column_map map;
