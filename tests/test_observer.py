@@ -236,6 +236,7 @@ def test_bad_responses_are_refused_by_cause(refusal, gas, tmp_path, change, word
 @pytest.mark.parametrize("options, status, words", [
     ("--arf toy.arf --rmf toy.rmf", 2, "--distance: is missing"),
     ("--distance 3", 2, "have a unit"),
+    ("--distance 1e-300cm", 2, "from 1 cm"),
     ("--nh 0.5", 2, "not in XSPEC's units"),
     ("--distance 3kpc --rmf toy.rmf", 1, "give its ARF too"),
     ("--distance 3kpc --arf absent.arf", 1, "absent.arf"),

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_CHANCES = 500000000 };
+enum { MOST_CHANCES = 500000000, MOST_GAUSSIAN_CHANCES = 100000000 };
 
 /* Files hold edges in single precision. Two are the same within this share of a bin. */
 #define SAME_EDGE 0.02
@@ -197,18 +197,30 @@ static itr_status make_gaussian(double fwhm, itr_response *response, itr_error *
     response->first_channel = 1;
     response->lower = g_memdup2(edge, (size_t)bins * sizeof *edge);
     response->upper = g_memdup2(edge + 1, (size_t)bins * sizeof *edge);
+    size_t count = 0;
     for (int b = 0, first = 0, end = 0; b < bins; b++) {
         double centre = (edge[b] + edge[b + 1]) / 2;
         while (edge[first + 1] <= centre - GAUSSIAN_TAIL * sigma)
             first++;
         while (end < bins && edge[end] < centre + GAUSSIAN_TAIL * sigma)
             end++;
-        guint next = response->chances->len;
-        ITR_TRY(add_group(response, (itr_response_group){b, first, end - first}, err));
-        double below = erf((edge[first] - centre) / (M_SQRT2 * sigma));
-        for (int c = first; c < end; c++) {
+        itr_response_group group = {b, first, end - first};
+        g_array_append_val(response->groups, group);
+        count += (size_t)group.count;
+    }
+    if (count > MOST_GAUSSIAN_CHANCES)
+        return itr_fail(err,
+                        "a resolution of %g eV is too wide for the ARF's %d bins: the matrix would "
+                        "have more than %d elements",
+                        1e3 * fwhm, bins, MOST_GAUSSIAN_CHANCES);
+    float *chance = (void *)g_array_set_size(response->chances, (guint)count)->data;
+    for (int b = 0; b < bins; b++) {
+        itr_response_group group = g_array_index(response->groups, itr_response_group, b);
+        double centre = (edge[b] + edge[b + 1]) / 2;
+        double below = erf((edge[group.channel] - centre) / (M_SQRT2 * sigma));
+        for (int c = group.channel; c < group.channel + group.count; c++) {
             double above = erf((edge[c + 1] - centre) / (M_SQRT2 * sigma));
-            g_array_index(response->chances, float, next++) = (float)((above - below) / 2);
+            *chance++ = (float)((above - below) / 2);
             below = above;
         }
     }

@@ -61,6 +61,9 @@ itr_status itr_observer_read(itr_option_reader from, itr_observer *observer, itr
     } rules[] = {
         {observer->column > 0 && observer->column < LEAST_COLUMN_CM2, "nh",
          "is in cm^-2, not in XSPEC's units; write 5e21 for its 0.5"},
+        {observer->distance != 0 && (observer->distance < 1 || observer->distance > 1e32),
+         "distance", "must be from 1 cm to 1e32 cm"},
+        {observer->exposure > 1e15, "exposure", "must be at most 1e15 s"},
         {telescope && observer->distance == 0, "distance", "is missing, and counts depend on it"},
         {telescope && observer->in_energy, "units", "a telescope counts photons, not energy"},
         {observer->resolution > 0 && (observer->rmf || !observer->arf), "resolution",
