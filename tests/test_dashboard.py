@@ -56,7 +56,7 @@ def colour_scale(page):
 def test_every_view_fits_wide_and_narrow_windows_and_follows_the_dark_mode(page):
     page.open(f"run=solar&tag=600&{SMALL}")
     assert page.server.token not in page.browser.current_url
-    page.tab_to("[role=tab]")
+    page.find("[role=tab]").send_keys(Keys.SHIFT)  # for the focus
     for shown in (".tracer line-chart", "[aria-label*='of mass']", ".matrix",
                   "[aria-label*=photons]",
                   ".sweep", ".card progress", "td", "fieldset"):
@@ -422,6 +422,7 @@ def test_every_control_steers_a_live_run(page):
     out = page.root / "steered"
     with fed_run(page.root / "growing", out, "--set=map.pixels=32") as (process, feed):
         page.open("run=steered&view=Steer")
+        page.find("[role=tab][aria-selected=true]").send_keys(Keys.SHIFT)  # for the focus
         page.find("button[name=pause]")
         button("pause", 2)
         assert status(out)["state"] == "paused"
@@ -439,8 +440,7 @@ def test_every_control_steers_a_live_run(page):
         page.says("#view .failure", "This map could not be drawn")
         assert not page.each("#view img")
 
-        page.tab_to("[name='trigger.*']")
-        page.press("hot", Keys.TAB, "max(temprature) > 1", Keys.ENTER)
+        page.find("[name='trigger.*']").send_keys("hot", Keys.TAB, "max(temprature) > 1", Keys.ENTER)
         page.says("[role=status]", "refused. trigger.hot.when")
         confirmed("trigger.hot.fire=while-true", 2, *[Keys.BACKSPACE] * 11, "erature) > 1",
                   Keys.TAB, Keys.TAB, "w", Keys.TAB, Keys.ENTER)
