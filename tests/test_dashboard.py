@@ -178,7 +178,9 @@ def test_the_ring_follows_the_tracer_and_the_panel_its_element(page, spare):
 def test_a_tracer_is_picked_on_the_line_of_a_1d_run(page, spare):
     position = lattice((0, 4 * PC, 5))
     write_field(spare / "line", position, position[:, 0] / PC)
-    page.open("run=spare/line&quantity=mine/field&region=0,4pc")
+    page.open("run=spare/line&quantity=mine/field&region=0,4pc&range=-1,9")
+    drawn = page.script("return arguments[0].graph.yAxisRange()", page.find("line-chart"))
+    assert drawn == pytest.approx([-1, 9], abs=0.2)
     page.hover("line-chart", 30)  # the axis's numbers take 60 pixels
     ActionChains(page.browser).click().perform()
     page.says(".tracer h3", "Tracer 3")
@@ -440,7 +442,8 @@ def test_every_control_steers_a_live_run(page):
         page.says("#view .failure", "This map could not be drawn")
         assert not page.each("#view img")
 
-        page.find("[name='trigger.*']").send_keys("hot", Keys.TAB, "max(temprature) > 1", Keys.ENTER)
+        page.find("[name='trigger.*']").send_keys(
+            "hot", Keys.TAB, "max(temprature) > 1", Keys.ENTER)
         page.says("[role=status]", "refused. trigger.hot.when")
         confirmed("trigger.hot.fire=while-true", 2, *[Keys.BACKSPACE] * 11, "erature) > 1",
                   Keys.TAB, Keys.TAB, "w", Keys.TAB, Keys.ENTER)

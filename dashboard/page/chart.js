@@ -70,14 +70,16 @@ export function legend(lines) {
  *    title     says what y is, and in which units
  *    across    {name, unit, logarithmic, ends}: the horizontal axis, whose ends are optional
  *    decades   makes y logarithmic, over at most so many
+ *    range     the ends of y, which otherwise suit the values
  *    markers   values of x at which to draw vertical lines; the chart's setMarkers changes them
  *    onpick    gets the x of a click
  *    onzoom    gets new ends, or null for the whole; without it, the chart zooms by itself */
-export function chart({title, lines, across, decades, markers = [], onpick, onzoom, size = ""}) {
+export function chart({title, lines, across, decades, range, markers = [], onpick, onzoom, size = ""}) {
   const {unit, logarithmic} = across;
   const toAxis = x => logarithmic ? Math.log10(x / unit.size) : x / unit.size;
   const fromAxis = at => (logarithmic ? 10 ** at : at) * unit.size;
-  const rows = rowsOf(lines, toAxis, decades ? Math.log10 : y => y);
+  const toHeight = y => decades ? Math.log10(y) : y;
+  const rows = rowsOf(lines, toAxis, toHeight);
   const [lowest, highest] = extent(rows.flatMap(row => row.slice(1)));
   if (lowest > highest)
     return make("figure.chart", make("figcaption", title),
@@ -119,7 +121,7 @@ export function chart({title, lines, across, decades, markers = [], onpick, onzo
   plot.rows = rows;
   plot.options = ink => ({
     labels: ["x", ...lines.keys()].map(String), dateWindow: ends, resizable: "passive", connectSeparatedPoints: true,
-    valueRange: [decades && lowest < highest - decades ? highest - decades : null, null],
+    valueRange: range?.map(toHeight) ?? [decades && lowest < highest - decades ? highest - decades : null, null],
     xRangePad: 1, yRangePad: 6, gridLineColor: GRID, axisLineColor: AXIS, axisLabelFontSize: 12,
     pointSize: 2.5, highlightCircleSize: 4,
     axes: {x: axis(90, logarithmic), y: {...axis(36, Boolean(decades)), axisLabelWidth: 58}},

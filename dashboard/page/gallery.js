@@ -26,11 +26,13 @@ function lineOf({caption, map}, n) {
           y: Array.from(values, (value, p) => grey?.[p] ? null : value * map.factor)};
 }
 
-function lineChart(panels, scale, onpick) {
-  const {label, units, axes, axis_unit: unit, length_unit: lengthUnit} = panels[0].map, lines = panels.map(lineOf);
+function lineChart(panels, scale, range, onpick) {
+  const {title, label, units, axes, axis_unit: unit, length_unit: lengthUnit} = panels[0].map;
+  const lines = panels.map(lineOf);
   const onzoom = ends => address.set({region: ends && regionText([ends], lengthUnit)}, "zoom");
   const node = chart({
-    title: withUnits(label, units), lines, size: "large", decades: scale.logarithmic && PROFILE_DECADES,
+    title: [title, withUnits(label, units)].filter(Boolean).join(" · "), lines, size: "large",
+    range, decades: scale.logarithmic && PROFILE_DECADES,
     across: {name: axes[0].name, unit, ends: union(panels.map(({map}) => map.axes[0].ends))},
     onpick, onzoom: lengthUnit.name && onzoom});
   if (panels[0].caption) node.prepend(legend(lines));
@@ -89,7 +91,7 @@ export function mapGallery(onpick) {
       showPlanes(asked.region ?? "");
       // The points of a 1D run's own line are tracers, and those of a profile are means.
       const pick = asked.profile ? null : x => onpick(lines[0], [x]);
-      const node = lines.length > 0 && lineChart(lines, gallery.scale, pick);
+      const node = lines.length > 0 && lineChart(lines, gallery.scale, asked.range && gallery.scale.range, pick);
       tracerLine = node && pick ? {node, marks: lines[0].map.marks} : null;
       fill(below, node && [node, chartHelp(), panels.map(({error}) => error && failure(error))],
            drawn.length > lines.length && note(PLANE_HELP));
