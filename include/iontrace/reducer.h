@@ -85,6 +85,10 @@ typedef struct {
 
     itr_composition_use composition;
     bool needs_thin_gas; /* so numbers without a unit are refused if no such gas can have them */
+
+    /** Optional, for work that `emit` would otherwise do, and that is quicker for many tracers at
+     *  once. It may change these copies of states, which `emit` is then given in their place. */
+    itr_status (*prepare_rows)(void *self, int thread, void *copies, size_t count, itr_error *err);
 } itr_reducer_shape;
 
 /** `reduce` and `emit` are called from several threads at once, on different tracers; `thread`

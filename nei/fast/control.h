@@ -13,12 +13,10 @@ static const float MAX_RISE = 2; /* in x */
 enum { MAX_PASSES = 5 };
 
 /* These only make steps cheap to find, and have no part in whether one is accepted. */
-#ifndef TARGET
-#define TARGET 0.65f      /* for the error that is foreseen */
-#define SAFETY 0.92f      /* on the exposure that would just meet the tolerance */
-#define MAX_GROWTH 5      /* of the exposure from step to step */
-#define FINAL_SHARE 0.65f /* of what is left, so that the last step before an output is short */
-#endif
+static const float TARGET = 0.85f;      /* for the error that is foreseen */
+static const float SAFETY = 0.88f;      /* on the exposure that would just meet the tolerance */
+static const float MAX_GROWTH = 5;      /* of the exposure from step to step */
+static const float FINAL_SHARE = 0.65f; /* of what is left, so that the last step is a short one */
 
 INLINE lanes fourth_root(lanes v)
 {
@@ -86,6 +84,10 @@ INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
 
     /* A bend b in the steepest rate's logarithm is as hard to follow as a swing of sqrt(12 b). */
     a->swing = 2 * magnitude(c->slope) + square_root(12 * magnitude(c->bend) * a->reach);
+
+    /* While atoms are left to ionize, more electrons make more still, and errors grow. */
+    lanes neutral = at_least(1 - now->electrons.first_degree / now->electrons.nuclei, 0);
+    a->per_tolerance = (1 + fast->margins.runaway * neutral) * (1 / fast->tolerance);
     a->later = fast->margins.fading * w->later;
     a->borrowed = fast->margins.credit * (1 - now->advice[ITR_DEBT]) * w->later;
 }
@@ -100,7 +102,7 @@ INLINE lanes energy_error(const stepper *s, const attempt *a)
     lanes allowed = allowance(at_least(t->at[MIDDLE].stiffness, 0), rate * a->later,
                               rate * a->borrowed, s->now.least_allowance);
     lanes reach = LN_10 * itr_table_reach(&s->fast->table, a->course.later);
-    lanes error = s->fast->margins.energy / s->fast->tolerance * t->error / (reach * allowed);
+    lanes error = s->fast->margins.energy * a->per_tolerance * t->error / (reach * allowed);
     return unless_zero(t->heated, where(t->solved & (error >= 0), error, all(100)));
 }
 
@@ -144,8 +146,7 @@ INLINE lanes foresee(const stepper *s, const attempt *a)
 {
     const lanes *advice = s->now.advice;
     lanes size = size_of(a, advice[ITR_LAST_EXPOSURE]), square = at_most(size * size, 1e8f);
-    lanes nearness = clamped(advice[ITR_LAST_HORIZON] / horizon_of(a), 0.5f, 4);
-    nearness = 0.3f + 0.7f * nearness;
+    lanes nearness = (1 + at_most(advice[ITR_LAST_HORIZON] / horizon_of(a), 4)) / 2;
     lanes ripple_cost =
         where(a->window.left > 0, nearness * advice[ITR_RIPPLE_COST], advice[ITR_FINAL_COST]);
     return nearness * advice[ITR_SIZE_COST] * square * square +
@@ -175,6 +176,7 @@ INLINE lanes mismatch_error(const stepper *s, const attempt *a)
         degree += STAGE_WEIGHT[i] * magnitude(found->degree_error[i]);
         x += STAGE_WEIGHT[i] * magnitude(found->x_error[i]);
     }
+    degree = (degree + magnitude(found->degree_error[LAST])) / 2; /* quick links feel only that */
     lanes error = a->cost[AGE_COST] * degree + a->cost[BIAS_COST] * x +
                   a->cost[RIPPLE_COST] * magnitude(found->x_error[LAST]);
 
@@ -279,7 +281,8 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
     lanes energy = energy_error(s, &a), known = greater(energy, excess_of_limits(&a));
     lanes foreseen = unless_zero(now->pass == 0, greater(foresee(s, &a), energy) * (1 / TARGET));
     lanes excess = greater(foreseen, known);
-    int_lanes ready = active & (excess <= 1);
+    int_lanes negligible = a.window.exposure <= 2 * fast->table.negligible_age;
+    int_lanes ready = active & ((excess <= 1) | (negligible & (energy <= 1)));
     make_pass(s, lanes_where(ready), &a);
 
     lanes truncation = fast->margins.truncation * a.cost[TRUNCATION];
@@ -288,7 +291,7 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
     if (fast->problem->self_consistent) {
         error += floor_error(s, &a);
         unsettled = ready & ~(mismatch_error(s, &a) <= 1);
-        repeated = unsettled & (now->pass < MAX_PASSES - 1) & (error <= 1.5f);
+        repeated = unsettled & (now->pass < MAX_PASSES - 1) & (error <= 1);
         lanes *power = &now->advice[ITR_COUPLING_POWER];
         *power = where(ready, coupling_power(&now->electrons, &a.found, *power), *power);
         error = where(unsettled, at_least(error, 4), error);
@@ -303,7 +306,7 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
                               now->least_degree, repeated, &now->electrons);
         now->pass -= repeated;
     }
-    shorten(s, &a, active & ~accepted & ~repeated, where(ready, error * 1.3f, excess));
+    shorten(s, &a, active & ~accepted & ~repeated, where(ready, error, excess));
     accept(s, &a, accepted, error);
 
     s->effort.rounds++;

@@ -55,32 +55,51 @@ INLINE lanes truncation_error(const itr_margins *margins, lanes miss, lanes flow
     return lesser(suspected * lesser(weight, 4 * damping), flow);
 }
 
-/** `response` gets two sums over the links for electrons.h:
- *  of d degree / dx, and of that times the damping. */
-INLINE void judge_links(const itr_fast *fast, outlook o, const link_row *links, const lanes *donors,
-                        float costs[COSTS], lanes response[2])
+/** A link relaxes at the sum of its two rates. But where both are quick, the ions diffuse along
+ *  several links, and that is slower. */
+INLINE lanes slowest_rate(const itr_margins *margins, lanes along, lanes against)
+{
+    return along + against - (2 - 2 / margins->diffusion) * lesser(along, against);
+}
+
+/** Of a link's near ion, at the step's end. */
+INLINE lanes last_fraction(const link_row *link)
+{
+    return magnitude(link->near_ion + (link[-1].crossing[LAST] - link->crossing[LAST]));
+}
+
+/** Finish a step's solution, and judge it. links[-1] is all zeros. `response` gets two sums over
+ * the links for electrons.h: of d degree / dx, and of that times the damping. */
+INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links, const lanes *donors,
+                     lanes *restrict crossing, float costs[COSTS], lanes response[2])
 {
     const itr_margins margins = fast->margins;
     lanes cost[COSTS] = {}, answer = all(0), damped = all(0);
-    lanes near_ion = links[0].near_ion - links[0].crossing[LAST];
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
-        const link_row *link = &links[r];
+    int rows = fast->layout.rows;
+    join(&links[rows - 1], links[rows].crossing);
+    substitute(&links[rows - 1], links[rows].crossing);
+    lanes far_ion = last_fraction(&links[rows]);
+    for (int r = rows - 1; r >= 0; r--) {
+        link_row *link = &links[r];
         const float *slopes = o.slopes + 2 * r * LANES, *later = o.later_rates + 2 * r * LANES;
-        lanes far_ion = link[1].near_ion + (link->crossing[LAST] - link[1].crossing[LAST]);
-        lanes z = (link->along + link->against) * o.age, damping = rough_reciprocal(1 + z);
+        substitute(link - 1, link->crossing);
+        crossing[r] = link->crossing[LAST];
+        lanes near_ion = last_fraction(link);
+        lanes z = (link->along + link->against) * o.age;
+        lanes slow_z = slowest_rate(&margins, link->along, link->against) * o.age;
+        lanes damping = rough_reciprocal(1 + slow_z), own_damping = rough_reciprocal(1 + z);
 
         /* The flows each way, and how much they change with x. */
-        lanes along = link->along * magnitude(near_ion),
-              against = link->against * magnitude(far_ion);
+        lanes along = link->along * near_ion, against = link->against * far_ion;
         lanes sloped = along * load(slopes) + against * load(slopes + LANES);
         lanes gross = along + against + 1e-30f, net = magnitude(link->crossing[LAST]);
         lanes per_rate = o.age * damping, sensitivity = sloped * per_rate;
         lanes pace = sloped * rough_reciprocal(gross) * o.swing + o.growth;
-        near_ion = far_ion;
+        far_ion = near_ion;
 
-        lanes later_rate = load(later) + load(later + LANES);
+        lanes later_rate = slowest_rate(&margins, load(later), load(later + LANES));
         lanes lasting = rough_reciprocal(allowance(
-            z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
+            slow_z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
         lanes weight = error_per_miss(z + pace), felt = sensitivity * lasting;
         lanes error = truncation_error(&margins, miss_of(link->crossing), net + gross * per_rate,
                                        pace, weight, damping);
@@ -90,9 +109,9 @@ INLINE void judge_links(const itr_fast *fast, outlook o, const link_row *links, 
         cost[BIAS_COST] = greater(cost[BIAS_COST], felt);
         cost[AGE_COST] = greater(cost[AGE_COST], net * damping * lasting);
 
-        lanes electrons = sensitivity * magnitude(donors[r]);
+        lanes electrons = sloped * o.age * own_damping * magnitude(donors[r]);
         answer += electrons;
-        damped += electrons * damping;
+        damped += electrons * own_damping;
     }
     response[0] = answer;
     response[1] = damped;

@@ -5,16 +5,18 @@
 
 /* clang-format off */
 #define ITR_MARGINS(each)                                                                          \
-    each(truncation, 6)   /* on Radau's own error for a decay */                                   \
+    each(truncation, 7)   /* on Radau's own error for a decay */                                   \
     each(pace, 0.7)       /* of the e-folds by which a link's rates change in a step */            \
-    each(blind, 0.0018)   /* of the miss that those changes could cause and it may not show */     \
+    each(blind, 0.003)    /* of the miss that those changes could cause and it may not show */     \
     each(unseen, 0.024)   /* of the square of the steepest rate's e-folds, added to the pace */    \
-    each(ripple, 2.2)     /* on the first-order effect of a window's misfit */                     \
-    each(bias, 0.3)       /* on its second-order effect */                                         \
-    each(mismatch, 5)     /* on the effect of wrongly assumed electrons */                         \
-    each(energy, 0.8)     /* on the effect of an error in the electrons' heat */                   \
-    each(fading, 2)       /* times the relaxation to come, by which an error fades */              \
-    each(credit, 0.3)     /* of the exposure to come, from which one step may borrow */            \
+    each(ripple, 2.5)     /* on the first-order effect of a window's misfit */                     \
+    each(bias, 0.5)       /* on its second-order effect */                                         \
+    each(mismatch, 6)     /* on the effect of wrongly assumed electrons */                         \
+    each(energy, 1.3)     /* on the effect of an error in the electrons' heat */                   \
+    each(diffusion, 3)    /* by which a chain of balanced links is slower than each link */        \
+    each(runaway, 2)      /* by which a runaway in neutral gas multiplies errors */                \
+    each(fading, 1.5)     /* times the relaxation to come, by which an error fades */              \
+    each(credit, 0.2)     /* of the exposure to come, from which one step may borrow */            \
     each(merging, 0.5)    /* tolerances by which merging may change the steepest rate */
 /* clang-format on */
 

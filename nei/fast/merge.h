@@ -86,9 +86,12 @@ INLINE int_lanes take_interval(const itr_fast *fast, open_segments *open, segmen
     int_lanes present = next.exposure >= 0;
     lanes exposure = at_least(next.exposure, LEAST_EXPOSURE);
     float share = fast->margins.merging * fast->tolerance;
-    lanes slack[ITR_SLOPES] = {
-        share * itr_table_reach(&fast->table, next.end[ITR_X]),
-        where(next.end[ITR_LOG_REST] < 0, all(share * DENSITY_SLACK), all(1e3f))};
+
+    /* Shocks leave the electrons colder than the gas, where rates are steeper. */
+    int_lanes heated = next.end[ITR_LOG_REST] < 0;
+    lanes x = where(heated, next.end[ITR_X] / 2, next.end[ITR_X]);
+    lanes slack[ITR_SLOPES] = {share * itr_table_reach(&fast->table, x),
+                               where(heated, all(share * DENSITY_SLACK), all(1e3f))};
 
     /* Kahan's sum, as a segment may hold any number of intervals. */
     lanes added = exposure - open->excess;

@@ -12,7 +12,8 @@ typedef struct {
     const struct thermal *heating; /* the above, if any lane has shock heat; else NULL */
     lanes reach;                   /* see itr_table_reach */
     lanes swing;                   /* the change of x that is as hard to follow as its course */
-    lanes later, borrowed;         /* exposures, as in `outlook` */
+    lanes per_tolerance;
+    lanes later, borrowed; /* exposures, as in `outlook` */
     lanes cost[COSTS];
     findings found;
 } attempt;
@@ -62,7 +63,7 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
     in->later_age = at_most(a->later * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
     in->borrowed_age = at_most(a->borrowed * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
 
-    /* Where atoms are mostly neutral, a runaway may yet multiply errors. */
+    /* A runaway may yet multiply the few ions of neutral gas, and their errors with them. */
     in->least_allowance = s->now.least_allowance * at_most(last / e->nuclei, 1);
     in->swing = s->fast->margins.pace * a->swing;
 
@@ -81,8 +82,8 @@ INLINE void find_electrons(const stepper *s, int lane, const lanes response[2], 
         lanes donors = s->ions[lane].donors[r];
         lanes couplers = donors * load(fast->coupling_steps + r * LANES);
         FOR_STAGES (i) {
-            degree[i] += donors * s->links[r].crossing[i];
-            coupling[i] += couplers * s->links[r].crossing[i];
+            degree[i] += donors * s->links[r + 1].crossing[i];
+            coupling[i] += couplers * s->links[r + 1].crossing[i];
         }
     }
     lanes degrees = four_totals(degree[0], degree[1], degree[2], response[0]);
@@ -110,10 +111,7 @@ static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, 
         FOR_STAGES (j)
             rates[i].w[j] = W[i][j] * per_age;
     }
-    sweep_down(fast, own->crossed, rates, s->links);
-    sweep_up(fast->layout.rows, s->links);
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++)
-        own->crossing[r] = s->links[r].crossing[LAST];
+    sweep_down(fast, own->crossed, rates, s->links + 1);
 
     outlook o = {table->slopes + in->slope_node[lane] * table->node_floats,
                  table->coefficients + in->later_node[lane] * table->node_floats,
@@ -125,7 +123,7 @@ static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, 
                  in->growth[lane]};
     lanes response[2];
     float costs[COSTS];
-    judge_links(fast, o, s->links, own->donors, costs, response);
+    sweep_up(fast, o, s->links + 1, own->donors, own->crossing, costs, response);
     FOR_EACH (c, COSTS)
         put(&a->cost[c], lane, costs[c]);
     if (fast->problem->self_consistent)
@@ -150,7 +148,7 @@ INLINE void make_pass(stepper *s, lane_set ready, attempt *a)
     FOR_LANES (lane, ready)
         sweep(s, &in, lane, a);
     FOR_EACH (c, COSTS)
-        a->cost[c] *= 1 / s->fast->tolerance;
+        a->cost[c] *= a->per_tolerance;
     found->damping = where(found->answer > 0, at_most(found->damping / found->answer, 1), all(1));
     FOR_STAGES (i) {
         found->degree[i] += s->now.degree;

@@ -135,20 +135,11 @@ INLINE void join(const link_row *last, lanes beyond[STAGES])
     }
 }
 
-/** Leaves every link's `crossing`, and that of the row past the last. */
-INLINE void sweep_up(int rows, link_row *restrict links)
+/** One row of the sweep up: a link's crossings, from those of the next. */
+INLINE void substitute(link_row *link, const lanes next[STAGES])
 {
-    lanes next[STAGES];
-    join(&links[rows - 1], next);
     FOR_STAGES (i)
-        links[rows].crossing[i] = next[i];
-    for (link_row *link = links + rows; link-- > links;) {
-        lanes crossing[STAGES];
-        FOR_STAGES (i)
-            crossing[i] = link->crossing[i] + link->scale * dot(link->coupling[i], next);
-        FOR_STAGES (i)
-            link->crossing[i] = next[i] = crossing[i];
-    }
+        link->crossing[i] += link->scale * dot(link->coupling[i], next);
 }
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
     itr_effort effort;
     lane_states now;
     struct ions ions[LANES];
-    link_row links[MAX_ROWS + 1];
+    link_row links[MAX_ROWS + 2]; /* from the one before the first to the one past the last */
 } stepper;
 
 INLINE void open_stepper(stepper *s, const itr_fast *fast, bool finishing, itr_error *err)
@@ -50,6 +50,7 @@ INLINE void open_stepper(stepper *s, const itr_fast *fast, bool finishing, itr_e
     s->err = err;
     memset(&s->effort, 0, sizeof s->effort);
     memset((void *)&s->now, 0, sizeof s->now);
+    memset((void *)s->links, 0, sizeof *s->links);
 }
 
 /** Bring up to date what follows from a lane's `crossed`. */

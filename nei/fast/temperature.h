@@ -280,6 +280,13 @@ INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w,
      */
     lanes sharpness = at_most(greater(magnitude(w->rise[ITR_LOG_REST]), w->rise[HEAT]) / 10, 1);
     own.bias += magnitude(own.bend) * sharpness * sharpness * sharpness * sharpness;
+
+    /* Quick collisions settle T_e before the first stage, and the rates do not follow it linearly.
+     */
+    lanes z = at_least(t->at[MIDDLE].stiffness, 0), quick = z / (z + HIDING_EFOLDS);
+    lanes skipped = magnitude(miss_of(own.stage) - own.first);
+    own.bias += skipped * at_most(skipped / itr_table_reach(&fast->table, own.stage[0]), 1) *
+                quick * quick / (z + HIDING_EFOLDS);
     own.later = later_electron_x(w, t, own.stage[LAST]);
     t->error = judge_collisions(fast, w, e, t, &own, uneven);
 

@@ -10,7 +10,7 @@
 /* The floor of the built-in rate table, for runs in which no reducer has a table. */
 #define DEFAULT_LOWEST_TEMPERATURE_K 10.0
 
-enum { VECTOR_TRACERS = ITR_EFFORT_SLOTS, SLICES_PER_THREAD = 8, EMITS_PER_TURN = 16 };
+enum { VECTOR_TRACERS = ITR_EFFORT_SLOTS, SLICES_PER_THREAD = 8, EMITS_PER_TURN = 64 };
 
 typedef struct {
     const itr_reducer *reducer;
@@ -297,25 +297,46 @@ typedef struct {
     char *records;
 } emission;
 
+static void find_row(const emission *work, size_t i, void **row)
+{
+    const itr_result_schema *schema = itr_reducer_set_schema(work->reducer_set);
+    for (int d = 0; d < schema->dataset_count; d++)
+        row[d] = work->records + i * schema->record_bytes + schema->offsets[d];
+}
+
+static itr_status emit_of(const emission *work, const worker *each, int thread, size_t first,
+                          size_t count, void **row, itr_error *err)
+{
+    size_t bytes = each->shape.state_bytes;
+    g_autofree char *copies = each->shape.prepare_rows ? g_malloc(count * bytes) : NULL;
+    for (size_t i = 0; copies && i < count; i++)
+        memcpy(copies + i * bytes, state_of(each, work->tracers[first + i].slot), bytes);
+    if (copies)
+        ITR_TRY(each->shape.prepare_rows(each->self, thread, copies, count, err));
+    for (size_t i = 0; i < count; i++) {
+        find_row(work, first + i, row);
+        const void *state =
+            copies ? copies + i * bytes : state_of(each, work->tracers[first + i].slot);
+        ITR_TRY(each->reducer->emit(each->self, thread, state, row + each->first_dataset,
+                                    work->final ? each->tallies[thread] : NULL, err));
+    }
+    return ITR_OK;
+}
+
 static itr_status emit_some(const void *job, int thread, size_t first, size_t count, itr_error *err)
 {
     const emission *work = job;
     itr_reducer_set *reducer_set = work->reducer_set;
-    const itr_result_schema *schema = itr_reducer_set_schema(reducer_set);
     ITR_TRY(check_cancel(reducer_set, err));
-    void *row[schema->dataset_count];
+    void *row[itr_reducer_set_schema(reducer_set)->dataset_count];
     for (size_t i = first; i < first + count; i++) {
-        size_t slot = work->tracers[i].slot;
-        for (int d = 0; d < schema->dataset_count; d++)
-            row[d] = work->records + i * schema->record_bytes + schema->offsets[d];
-        itr_records_begin(work->block, &reducer_set->repair, slot, row);
-        for (int w = 0; w < reducer_set->worker_count; w++) {
-            const worker *each = &reducer_set->workers[w];
-            if (each->reducer->emit && each->first_dataset < work->datasets)
-                ITR_TRY(each->reducer->emit(each->self, thread, state_of(each, slot),
-                                            row + each->first_dataset,
-                                            work->final ? each->tallies[thread] : NULL, err));
-        }
+        find_row(work, i, row);
+        itr_records_begin(work->block, &reducer_set->repair, work->tracers[i].slot, row);
+    }
+    for (int w = 0; w < reducer_set->worker_count; w++) {
+        const worker *each = &reducer_set->workers[w];
+        if (each->reducer->emit && each->first_dataset < work->datasets)
+            ITR_TRY(emit_of(work, each, thread, first, count, row, err));
     }
     return ITR_OK;
 }

@@ -85,6 +85,11 @@ static void destroy(void *bytes)
     g_free(self);
 }
 
+static itr_status prepare_rows(void *self, int thread, void *copies, size_t count, itr_error *err)
+{
+    return itr_solver_finish(((ionization *)self)->solver, thread, copies, count, err);
+}
+
 static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer_shape *shape,
                          itr_error *err)
 {
@@ -113,6 +118,7 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
         .attribute_count = 1,
         .tally_count = ITR_IONIZATION_TALLIES,
         .needs_thin_gas = true,
+        .prepare_rows = prepare_rows,
         .lowest_temperature = pow(10, itr_rates_grid(self->rates).first_log_t)};
     *out = self;
     return ITR_OK;
