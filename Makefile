@@ -141,8 +141,13 @@ $(SLOWER) $(FAULTS): $(BUILD)/%.so: %.c $(BUILD)/toolchain
 $(QUADRATURE): $(BUILD)/obj/bench/quadrature.o $(LIBRARY)
 	$(call step,link    $@) $(LINK) -o $@
 
+# The first release, from the git history, is built with the same compiler for comparison.
+$(BUILD)/first-release/build/bin/iontrace:
+	mkdir -p $(BUILD)/first-release && git archive dd1bffa | tar -x -C $(BUILD)/first-release
+	$(MAKE) --no-print-directory -C $(BUILD)/first-release BUILD=build NVCC= build/bin/iontrace
+
 # It borrows the tests' writer of FLASH files.
-bench: $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(QUADRATURE)
+bench: $(BUILD)/first-release/build/bin/iontrace $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(QUADRATURE)
 	@PYTHONPATH=tests:$$PYTHONPATH $(PYTHON) bench/run.py \
 	    --build $(BUILD) --mpiexec '$(MPIEXEC)' $(BENCH_FLAGS)
 

@@ -42,6 +42,7 @@ typedef struct {
     int kinds;
     int rounds, first_round, cvode; /* CVODE checks the worst history and so many less one others */
     itr_margins margins;
+    int attempts; /* at one segment before the reference takes it, or 0 for the usual number */
 } plan;
 
 typedef struct {
@@ -153,18 +154,19 @@ static itr_block block_of(const round_of_histories *r, int from, int to, int fir
     return block;
 }
 
-/* Returns the fractions of `count` histories, to be freed. Without margins, CVODE solves them. */
-static float *solve(const round_of_histories *r, double tolerance, const itr_margins *margins,
+/* Returns the fractions of `count` histories, to be freed. Without a plan, CVODE solves them. */
+static float *solve(const round_of_histories *r, double tolerance, const plan *fast_plan,
                     double stricter, int first, int count, tally *sums)
 {
     itr_solver_options options = r->options;
     options.tolerance = tolerance;
-    options.method = margins ? ITR_SOLVER_FAST : ITR_SOLVER_CVODE;
+    options.method = fast_plan ? ITR_SOLVER_FAST : ITR_SOLVER_CVODE;
     itr_solver *solver;
     check(itr_solver_create(&options, &solver, &err));
     itr_fast *fast = solver->method;
-    if (margins) {
-        fast->margins = *margins;
+    if (fast_plan) {
+        fast->margins = fast_plan->margins;
+        fast->most_attempts = fast_plan->attempts ? fast_plan->attempts : fast->most_attempts;
         fast->tolerance /= (float)stricter;
     }
     size_t bytes = itr_solver_state_bytes(solver);
@@ -202,7 +204,7 @@ static double difference(const round_of_histories *r, const float *a, const floa
 
 static void find_truth(round_of_histories *r)
 {
-    const itr_margins usual = {ITR_MARGINS(ITR_SET_MARGIN)};
+    const plan usual = {.margins = {ITR_MARGINS(ITR_SET_MARGIN)}};
     r->truth = solve(r, TIGHTEST, &usual, STRICTER, 0, HISTORIES, NULL);
 }
 
@@ -214,8 +216,8 @@ static void describe(const plan *p, const round_of_histories *r, int i, const ch
            against, MODEL_NAMES[r->model], r->number, i, HISTORY_KINDS[i % p->kinds].name,
            GASES[r->gas].elements);
     for (int k = 0; k < MARGINS; k++) {
-        itr_margins safer = p->margins;
-        ((float *)&safer)[k] *= k < MARGINS - ITR_LENIENT_MARGINS ? 10 : 0.1f;
+        plan safer = *p;
+        ((float *)&safer.margins)[k] *= k < MARGINS - ITR_LENIENT_MARGINS ? 10 : 0.1f;
         float *found = solve(r, p->tolerance, &safer, 1, i, 1, NULL);
         if (difference(r, found, truth) < error * p->tolerance / 2)
             printf(" %s", MARGIN_NAMES[k]);
@@ -226,7 +228,7 @@ static void describe(const plan *p, const round_of_histories *r, int i, const ch
 
 static void screen_round(const plan *p, const round_of_histories *r, bool quiet, tally *sums)
 {
-    float *found = solve(r, p->tolerance, &p->margins, 1, 0, HISTORIES, sums);
+    float *found = solve(r, p->tolerance, p, 1, 0, HISTORIES, sums);
     size_t stride = (size_t)FRAMES * r->ions;
     double worst = -1;
     int checked = 0;
@@ -358,13 +360,19 @@ static bool set_margin(const char *text, itr_margins *margins)
 
 int main(int count, char **arguments)
 {
-    static const struct option known[] = {
-        {"histories", required_argument, NULL, 'n'}, {"first-round", required_argument, NULL, 'r'},
-        {"seed", required_argument, NULL, 's'},      {"tolerance", required_argument, NULL, 't'},
-        {"electrons", required_argument, NULL, 'e'}, {"instructions", required_argument, NULL, 'i'},
-        {"show", required_argument, NULL, 'w'},      {"cvode", required_argument, NULL, 'v'},
-        {"margin", required_argument, NULL, 'm'},    {"fitted-kinds", no_argument, NULL, 'f'},
-        {"calibrate", no_argument, NULL, 'c'},       {0}};
+    static const struct option known[] = {{"histories", required_argument, NULL, 'n'},
+                                          {"first-round", required_argument, NULL, 'r'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"tolerance", required_argument, NULL, 't'},
+                                          {"electrons", required_argument, NULL, 'e'},
+                                          {"instructions", required_argument, NULL, 'i'},
+                                          {"show", required_argument, NULL, 'w'},
+                                          {"attempts", required_argument, NULL, 'a'},
+                                          {"cvode", required_argument, NULL, 'v'},
+                                          {"margin", required_argument, NULL, 'm'},
+                                          {"fitted-kinds", no_argument, NULL, 'f'},
+                                          {"calibrate", no_argument, NULL, 'c'},
+                                          {0}};
     plan p = {.seed = 1,
               .tolerance = 1e-4,
               .shown = 1,
@@ -382,6 +390,7 @@ int main(int count, char **arguments)
         p.seed = option == 's' ? (uint64_t)number : p.seed;
         p.tolerance = option == 't' ? number : p.tolerance;
         p.shown = option == 'w' ? number : p.shown;
+        p.attempts = option == 'a' ? (int)number : p.attempts;
         p.cvode = option == 'v' ? (int)number : p.cvode;
         p.instructions = option == 'i' ? optarg : p.instructions;
         p.kinds = option == 'f' || option == 'c' ? FITTED_KINDS : p.kinds;
@@ -396,7 +405,8 @@ int main(int count, char **arguments)
     if (!valid || optind < count || first == MODELS || p.rounds < 1) {
         fprintf(stderr,
                 "usage: solver-screen [--histories 10240] [--electrons given|gas|coulomb]\n"
-                "    [--tolerance 1e-4] [--seed 1] [--first-round 0] [--cvode 0] [--show 1]\n"
+                "    [--tolerance 1e-4] [--seed 1] [--first-round 0] [--cvode 0] [--show 1] "
+                "[--attempts 4000]\n"
                 "    [--instructions auto] [--margin NAME=VALUE] [--fitted-kinds] [--calibrate]\n");
         return ITR_BAD_USAGE;
     }

@@ -1,9 +1,12 @@
 """The fast solver against CVODE on hard random histories, and the sameness of its bits."""
 
+import re
+import subprocess
 
 import hard_histories
 import numpy as np
 import pytest
+from conftest import PROGRAM, TIMEOUT_S
 from solver_inputs import GASES, GRAMS_PER_ELECTRON, SEED, fractions, instruction_sets, write_input
 
 COULOMB = ["--set", "electrons.temperature=coulomb"]
@@ -89,3 +92,34 @@ def test_extreme_exposures_and_temperatures_end_in_equilibrium(solve, write_hist
     settled = solve(write_histories(tmp_path / "in.h5", time=[0.], temperature=[[10, 1e7, 1e7]],
                                     electron_density=[[1., 1, 1]]))[-1]
     assert np.abs(found - settled).max() < 1e-4
+
+
+def screen(*options):
+    """What bench/screen.c prints, once it has found every history within the tolerance."""
+    done = subprocess.run([PROGRAM.with_name("solver-screen"), "--seed", str(SEED), *options],
+                          capture_output=True, text=True, timeout=TIMEOUT_S)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_tolerance_holds_for_every_kind_of_hard_history():
+    printed = screen("--histories", "1024", "--cvode", "1")
+    assert printed.count("1024 histories, 0 over the tolerance") == 3
+
+
+def test_the_reference_takes_over_where_attempts_run_out():
+    printed = screen("--electrons", "coulomb", "--histories", "256", "--first-round", "1",
+                     "--attempts", "40")
+    assert int(re.search(r"(\d+) rescued", printed)[1]) > 10
+
+
+@pytest.mark.parametrize("temperature", ["gas", "coulomb"])
+def test_free_expansion_ends_at_the_tightest_tolerance(solve, write_histories, tmp_path,
+                                                       temperature):
+    time = np.geomspace(100, 1e10, 60)
+    gas = np.where(time < 1e9, np.maximum(1e9 * (100 / time), 100), 1e8)
+    source = write_histories(tmp_path / "in.h5", time=time, temperature=gas[:, None],
+                             density=50 * (100 / time[:, None]) ** 3)
+    options = "--set", f"electrons.temperature={temperature}", "--set", "input.density_unit=g/cm^3"
+    truth = solve(source, *options, "--solver", "cvode", "--tolerance", "1e-6")
+    assert np.abs(solve(source, *options, "--tolerance", "1e-5") - truth).max() <= 1e-5

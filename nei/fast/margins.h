@@ -8,9 +8,9 @@
     each(truncation, 7)   /* on Radau's own error for a decay */                                   \
     each(pace, 0.7)       /* of the e-folds by which a link's rates change in a step */            \
     each(blind, 0.003)    /* of the miss that those changes could cause and it may not show */     \
-    each(unseen, 0.024)   /* of the square of the steepest rate's e-folds, added to the pace */    \
+    each(unseen, 0.04)    /* of the square of the steepest rate's e-folds, added to the pace */    \
     each(ripple, 2.5)     /* on the first-order effect of a window's misfit */                     \
-    each(bias, 0.5)       /* on its second-order effect */                                         \
+    each(bias, 0.8)       /* on its second-order effect */                                         \
     each(mismatch, 6)     /* on the effect of wrongly assumed electrons */                         \
     each(energy, 1.3)     /* on the effect of an error in the electrons' heat */                   \
     each(diffusion, 3)    /* by which a chain of balanced links is slower than each link */        \
