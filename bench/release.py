@@ -23,7 +23,8 @@ def hydro_runs(bench: Bench) -> Iterator[tuple[str, Path]]:
                "tracers.medium": rows // 2, "source.energy": rng.uniform(0.7, 1.4) * 1e51}
     store = bench.scratch / "remnant"
     call(programs / "remnant", PROBLEM, "--out", bench.scratch, "--plugin=plugin.mode=serial",
-         f"--plugin=plugin.out={store}", *(f"--set={key}={value}" for key, value in changes.items()))
+         f"--plugin=plugin.out={store}",
+         *(f"--set={key}={value}" for key, value in changes.items()))
     yield "example remnant", store
     store = bench.scratch / "type-ia"
     call(programs / "type-ia", "--zones", max(50, round(800 * size)),
@@ -47,7 +48,8 @@ def release(bench: Bench) -> None:
         compare(label, old.time(source, *OLD_COULOMB).cpu_s, new.time(source).cpu_s)
 
     tracers = bench.scaled(100_000)
-    sparse = bench.histories("remnant", 100_000, most_snapshots=40).write(bench.scratch / "sparse.h5")
+    histories = bench.histories("remnant", 100_000, most_snapshots=40)
+    sparse = histories.write(bench.scratch / "sparse.h5")
     print(f"\nCPU microseconds for each of {tracers:,} tracers in 40 snapshots")
     print_row("", "first release", "now", "speed")
     for label, before, now in ("gas", OLD_GAS, SAME_GAS), ("coulomb", OLD_COULOMB, ()):

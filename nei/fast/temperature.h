@@ -272,7 +272,6 @@ INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w,
         own.bend += 2.5f * STAGE_WEIGHT[i] * (3 * u * u - 1) * own.stage[i];
     }
     const thermal_stage *last = &t->at[LAST];
-    t->last_log_ratio = own.stage[LAST] - last->gas_x;
     lanes unhidden = 1 / (1 + at_least(t->at[MIDDLE].stiffness, 0) * (1 / HIDING_EFOLDS));
     lanes uneven = find_misfit(w, t, unhidden, &own);
 
@@ -293,6 +292,10 @@ INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w,
     /* The heat that the parabola misses at the end is added at once. */
     lanes share = unhidden * last->share + (1 - unhidden) * last->held / last->heat;
     t->added = t->first_share * (last->heat - t->kept) + t->w[LAST] + share * (1 - last->heat);
+    lanes rest = exponential(v->knot[0][ITR_LOG_REST] + w->rise[ITR_LOG_REST]);
+    lanes ratio =
+        itr_electron_ratio(e->nuclei, e->degree[LAST], rest, 1 - rest, t->kept * phi + t->added);
+    t->last_log_ratio = decimal_log(at_least(ratio, 1e-15f));
     for (size_t k = 0; k < sizeof own / sizeof(lanes); k++)
         ((lanes *)c)[k] = where(t->heated, ((lanes *)&own)[k], ((lanes *)c)[k]);
 }
