@@ -7,7 +7,7 @@
 #include "core/report.h"
 #include "core/settings.h"
 #include "dashboard/flash.h"
-#include "io/input.h"
+#include "io/plausible.h"
 #include "io/store/tile.h"
 #include "io/tag_table.h"
 #include "pipeline/run/run.h"
@@ -15,6 +15,7 @@
 #include "pipeline/triggers/figures.h"
 #include "reducers/burn/reaclib.h"
 #include "reducers/table.h"
+#include "tests/fuzz_stream.h"
 
 #include <glib/gstdio.h>
 
@@ -33,8 +34,15 @@ static void tracer(void)
         itr_settings_create((const itr_setting *[]){itr_input_settings, NULL});
     g_autoptr(itr_report) report = itr_report_create();
     itr_input *input = NULL;
-    itr_input_open((const char *[]){"text", NULL}, settings, alone, report, &input, &err);
+    if (itr_input_open((const char *[]){"text", NULL}, settings, alone, report, &input, &err) ==
+        ITR_OK)
+        itr_input_check_values(input, ITR_FOR_THIN_GAS, &err);
     itr_input_close(input);
+}
+
+static void stream(void)
+{
+    fuzz_stream(alone, (const uint8_t *)bytes, byte_count);
 }
 
 static void table(void)
@@ -191,6 +199,13 @@ static const struct {
          {"text"},
          "Title\n# tag;time "
          "[yr];\"T\";rho;mass\n#;;keV;g/cm^3;Msun\n1;0;1,5;1D-24;2\n1;2;3;1e-24;2\n"},
+        {"tracers",
+         tracer,
+         {"text"},
+         "ID,t_yr,T,rho,ne,r_pc,z,vr,vz,X(Fe),o16,C,P,note\n1,0,1e4,1e-24,1,1,2,3,4,1,0,0,0,a\n"
+         "2,1,NA,,-999,1,2,3,4,1,0,0,0,b\n2,2,9,1,1,1,2,3,4,0,1,0,0,c\n1,3,5,1,1,1,2,3,4,1,0,0,0,"
+         "d\n"},
+        {"stream", stream, {NULL}, "\1\50\4\7"},
         {"table",
          table,
          {"text"},
