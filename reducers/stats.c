@@ -56,7 +56,7 @@ typedef struct {
 } lanes;
 
 /* Comparisons with NaN are false, so absent tracers change nothing. */
-ITR_FOR_EACH_CPU static void take_snapshot(lanes *seen, size_t count, int snapshot,
+ITR_FOR_EACH_CPU static void note_snapshot(lanes *seen, size_t count, int snapshot,
                                            const float *temperature, const float *density)
 {
 #pragma omp simd
@@ -83,7 +83,7 @@ static void take_block(const stats *self, const itr_block *block, size_t first, 
     }
     for (int snapshot = 0; snapshot < block->snapshots; snapshot++) {
         size_t at = (size_t)snapshot * block->stride + first;
-        take_snapshot(seen, count, snapshot, block->history[ITR_TEMPERATURE] + at,
+        note_snapshot(seen, count, snapshot, block->history[ITR_TEMPERATURE] + at,
                       block->history[self->density] + at);
     }
 }

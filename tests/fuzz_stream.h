@@ -39,7 +39,7 @@ static void fuzz_stream(itr_team team, const uint8_t *edits, size_t edit_bytes)
     if (itr_listener_socket_open(".", "loopback", team, &socket, &error) != ITR_OK)
         abort();
     itr_hosts *hosts = itr_hosts_create(socket, team);
-    itr_hello hello = {{ITR_STREAM_VERSION, ITR_HELLO},
+    itr_hello hello = {{ITR_STREAM_VERSION, ITR_HELLO, 0},
                        ITR_VERSION,
                        .ranks = 1,
                        .fields = {.history = {true, true}, .position_axes = 1, .mass = true}};
