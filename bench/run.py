@@ -22,6 +22,7 @@ from explosions import explosions, isotopes
 from flash_files import SEDOV, read_run
 from gadget import gadget
 from launch import Launcher, Timing, call, children_cpu_s, time_call
+from mesh import mesh
 from part import Bench, print_heading, print_row
 from plan import plan
 from python import python
@@ -29,6 +30,7 @@ from remnant import MODES, time_remnant
 from scale import scale
 from spectra import error_of_sum, remnant_fields, write_every_ion, write_remnant
 from stages import stages
+from viewer import viewer
 from workloads import WORKLOADS, Histories
 
 ELEMENTS = "H He C N O Ne Mg Si S Ar Ca Fe Ni".split()
@@ -377,7 +379,7 @@ def dashboard(bench: Bench) -> None:
 
 PARTS = {part.__name__: part
          for part in (solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
-                      scale, stages, plan,
+                      mesh, viewer, scale, stages, plan,
                       projections, remnant, burning, plugin, store, insitu, continuum, spectrum,
                       dashboard, commands, python)}
 

@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "core/filter.h"
 #include "core/report.h"
-#include "io/input.h"
+#include "io/mesh/run.h"
 #include "io/result_reader.h"
 #include "plot/units.h"
 
@@ -149,7 +149,7 @@ static itr_status describe_result(const char *path, itr_error *err)
 
 itr_status itr_command_info(int argc, char **argv, itr_error *err)
 {
-    const itr_setting *const tables[] = {itr_input_settings, NULL};
+    const itr_setting *const tables[] = {itr_input_settings, itr_mesh_settings, NULL};
     const itr_usage usage = {
         .synopsis = "PATH... [OPTION...]",
         .summary = "Describe a result, one of its frames, or an input as \"iontrace run\" would "

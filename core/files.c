@@ -165,6 +165,19 @@ bool itr_file_put(int descriptor, const void *bytes, size_t size, uint64_t offse
     return true;
 }
 
+bool itr_file_get(int descriptor, void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            errno = ENODATA;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(got, 0);
+    }
+    return true;
+}
+
 itr_status itr_file_finish(const char *path, itr_status status, itr_error *err)
 {
     if (status == ITR_OK)

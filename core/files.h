@@ -67,6 +67,9 @@ void itr_file_discard(const char *path);
 /** Write all the bytes at an offset in an open file, or return false with errno set. */
 bool itr_file_put(int descriptor, const void *bytes, size_t size, uint64_t offset);
 
+/** Read so many bytes in the same way. A file that ends first gives ENODATA. */
+bool itr_file_get(int descriptor, void *bytes, size_t size, uint64_t offset);
+
 /** Commit the closed draft if `status` is success, and otherwise remove it and give `status`. */
 itr_status itr_file_finish(const char *path, itr_status status, itr_error *err);
 

@@ -11,4 +11,10 @@ static inline int itr_int64_compare(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
+static inline int itr_double_compare(const void *one, const void *other)
+{
+    double a = *(const double *)one, b = *(const double *)other;
+    return (a > b) - (a < b);
+}
+
 #endif

@@ -3,6 +3,8 @@
 #include "core/text.h"
 #include "cpu.h"
 
+#include <math.h>
+
 itr_status itr_dumps_scan(const itr_input *input, size_t files, size_t header_bytes,
                           itr_header_reader read, void **headers, itr_error *err)
 {
@@ -104,4 +106,25 @@ void itr_dump_walk_clear(itr_dump_walk *walk)
 {
     itr_region_clear(&walk->met);
     walk->met_in_full = 0;
+}
+
+static bool is_present(const itr_block *block, size_t tracer)
+{
+    for (int s = 0; s < block->snapshots; s++)
+        if (!isnan(block->history[ITR_TEMPERATURE][(size_t)s * block->stride + tracer]))
+            return true;
+    return false;
+}
+
+itr_status itr_deliver_present(const itr_block *block, const itr_columns *columns,
+                               itr_block_sink sink, void *context, itr_error *err)
+{
+    for (size_t first = 0, end = 0; first < block->tracers; first = ++end) {
+        while (end < block->tracers && is_present(block, end))
+            end++;
+        itr_block slice = itr_block_slice(block, columns, first, end - first);
+        if (end > first)
+            ITR_TRY(sink(context, &slice, err));
+    }
+    return ITR_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef ITR_IO_DUMPS_H
 #define ITR_IO_DUMPS_H
 
+#include "core/columns.h"
 #include "core/region.h"
 #include "io/reader.h"
 
@@ -41,5 +42,10 @@ itr_share itr_dump_walk_rows(itr_dump_walk *walk, int64_t rows_in_file);
 bool itr_dump_walk_meets(itr_dump_walk *walk, const itr_block *block);
 
 void itr_dump_walk_clear(itr_dump_walk *walk);
+
+/** Give `sink` a block without the tracers that are absent throughout, which must not be met before
+ *  their time. */
+itr_status itr_deliver_present(const itr_block *block, const itr_columns *columns,
+                               itr_block_sink sink, void *context, itr_error *err);
 
 #endif

@@ -10,8 +10,8 @@
 
 /* The first to recognise a path reads it, and the last takes whatever is left. */
 static const itr_reader *const readers[] = {
-    &itr_store_reader,     &itr_gadget_reader, &itr_flash_reader,
-    &itr_histories_reader, &itr_text_reader,
+    &itr_store_reader, &itr_gadget_reader,    &itr_mesh_reader,
+    &itr_flash_reader, &itr_histories_reader, &itr_text_reader,
 };
 
 static itr_status recognise(const char *path, int *reader, itr_error *err)

@@ -66,8 +66,8 @@ struct itr_input {
     int64_t *step, *rows;
 };
 
-extern const itr_reader itr_store_reader, itr_gadget_reader, itr_flash_reader, itr_histories_reader,
-    itr_text_reader;
+extern const itr_reader itr_store_reader, itr_gadget_reader, itr_mesh_reader, itr_flash_reader,
+    itr_histories_reader, itr_text_reader;
 
 /** Like itr_input_open, with a reader that is not in the table. */
 itr_status itr_input_open_with(const itr_reader *reader, const char *const *paths,

@@ -268,6 +268,12 @@ static itr_status make_do(itr_text_table *table, const title_line *lines, int co
                     table->path);
 }
 
+/* A header such as "r [pc]". */
+static bool has_one_name(const char *line)
+{
+    return g_regex_match_simple("^\\W*\\w+\\s*([[(][^])]*[])]\\s*)?$", line, G_REGEX_RAW, 0);
+}
+
 itr_status itr_text_table_open(const char *path, itr_header_test is_header, const void *context,
                                itr_text_table *table, itr_error *err)
 {
@@ -277,16 +283,17 @@ itr_status itr_text_table_open(const char *path, itr_header_test is_header, cons
     for (char *space = table->text; (space = strstr(space, NO_BREAK_SPACE));)
         memset(space, ' ', strlen(NO_BREAK_SPACE));
     g_autoptr(GArray) titles = g_array_new(FALSE, FALSE, sizeof(title_line));
-    bool has_header = false;
+    bool has_header = false, has_one_column = false;
     for (char *text; titles->len < MOST_TITLE_LINES && (text = next_line(table));) {
         if (is_blank(text))
             continue;
         title_line line = {text, table->line, header_separator(text, is_header, context)};
-        if (has_header && !line.separator && numbers_in(text) >= 2) {
+        if (has_header && !line.separator && numbers_in(text) >= (has_one_column ? 1 : 2)) {
             table->first_row = text;
             return choose_header(table, (const title_line *)titles->data, (int)titles->len, err);
         }
         has_header = has_header || line.separator;
+        has_one_column = line.separator ? has_one_name(text) : has_one_column;
         g_array_append_val(titles, line);
     }
     if (has_header)

@@ -80,7 +80,7 @@ static itr_status look(itr_input *input, bool last_time, int64_t *kept, itr_erro
         itr_status status = itr_input_open_again(input, true, self->notes, &fresh, err);
         self->failures = status == ITR_OK ? 0 : self->failures + 1;
         if (status != ITR_OK)
-            return self->failures > TOLERATED_FAILURES ? status : ITR_OK;
+            return self->failures > TOLERATED_FAILURES || status == ITR_BAD_USAGE ? status : ITR_OK;
         /* FLASH may fill some columns only once it has stepped. */
         if (fresh->info.growing && fresh->info.snapshots > 1)
             return adopt(input, fresh, kept, err);

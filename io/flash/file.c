@@ -60,24 +60,30 @@ static itr_status read_scalars(const itr_input *input, itr_h5 file, const char *
     return ITR_OK;
 }
 
-itr_status itr_flash_column_names(itr_h5 file, const char *path, char ***names, itr_error *err)
+itr_status itr_flash_names_read(itr_h5 file, const char *path, const char *list, char ***names,
+                                itr_error *err)
 {
     g_auto(itr_h5) dataset = H5I_INVALID_HID;
     itr_h5_shape shape;
-    ITR_TRY(itr_h5_open_dataset(file, path, "particle names", &dataset, &shape, err));
+    ITR_TRY(itr_h5_open_dataset(file, path, list, &dataset, &shape, err));
     size_t count = shape.size[0];
     if (shape.rank < 1 || shape.rank > 2 || count > MOST_COLUMNS || shape.size[1] > 1 ||
         (shape.rank == 2 && shape.size[1] == 0))
-        return itr_fail(err, "%s: \"particle names\" is not a list of up to %d names", path,
+        return itr_fail(err, "%s: \"%s\" is not a list of up to %d names", path, list,
                         MOST_COLUMNS);
     g_autofree char *padded = g_malloc0_n(count + 1, ITR_FLASH_TEXT_BYTES);
     g_auto(itr_h5) type = itr_flash_text_type(ITR_FLASH_TEXT_BYTES);
     if (!itr_flash_read_small(dataset, type, padded))
-        return itr_h5_fail(err, path, "cannot read \"particle names\"");
+        return itr_h5_fail(err, path, "cannot read the names of its variables");
     *names = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++)
         (*names)[i] = g_strdup(g_strstrip(padded + i * ITR_FLASH_TEXT_BYTES));
     return ITR_OK;
+}
+
+itr_status itr_flash_column_names(itr_h5 file, const char *path, char ***names, itr_error *err)
+{
+    return itr_flash_names_read(file, path, "particle names", names, err);
 }
 
 static itr_status read_layout(const itr_input *input, itr_h5 file, const char *path,

@@ -24,7 +24,11 @@ typedef struct {
 itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_header *header,
                                  itr_error *err);
 
-/** The names of the particle table's columns. Free them with g_strfreev. */
+/** A list such as "unknown names". Free them with g_strfreev. */
+itr_status itr_flash_names_read(itr_h5 file, const char *path, const char *list, char ***names,
+                                itr_error *err);
+
+/** Those of the particle table's columns. */
 itr_status itr_flash_column_names(itr_h5 file, const char *path, char ***names, itr_error *err);
 
 /** Takes consecutive rows of a particle table, at most ITR_FILTER_ROWS at a time. */

@@ -84,9 +84,9 @@ static itr_status refuse_directory(const char *directory, bool has_plots, itr_er
                     "%s: has no FLASH particle files (*hdf5_part_NNNN) or checkpoints "
                     "(*hdf5_chk_NNNN)%s",
                     directory,
-                    has_plots
-                        ? ", and plot files hold no tracers"
-                        : ", nor HDF5 snapshots of gas (*_NNN.hdf5); name other files one by one");
+                    has_plots ? ", and its plot files hold no tracers and no mesh that can be read"
+                              : ", nor mesh dumps, nor HDF5 snapshots of gas (*_NNN.hdf5); name "
+                                "other files one by one");
 }
 
 static itr_status add_directory(const void *context G_GNUC_UNUSED, const char *directory,

@@ -2,6 +2,7 @@
 
 #include "core/region.h"
 #include "core/threads.h"
+#include "io/dumps.h"
 #include "io/store/tile.h"
 
 #include <float.h>
@@ -286,28 +287,6 @@ static itr_status load(itr_store_cache *self, const itr_store_block *block, bool
     return ITR_OK;
 }
 
-static bool is_present(const itr_block *block, size_t tracer)
-{
-    for (int s = 0; s < block->snapshots; s++)
-        if (!isnan(block->history[ITR_TEMPERATURE][(size_t)s * block->stride + tracer]))
-            return true;
-    return false;
-}
-
-/* Leaves out the tracers that are absent throughout, which must not be met before their time. */
-static itr_status deliver(const itr_block *block, const itr_columns *columns, itr_block_sink sink,
-                          void *context, itr_error *err)
-{
-    for (size_t first = 0, end = 0; first < block->tracers; first = ++end) {
-        while (end < block->tracers && is_present(block, end))
-            end++;
-        itr_block slice = itr_block_slice(block, columns, first, end - first);
-        if (end > first)
-            ITR_TRY(sink(context, &slice, err));
-    }
-    return ITR_OK;
-}
-
 itr_status itr_store_cache_read(itr_store_cache *cache, const itr_store_block *from, int64_t first,
                                 int64_t end, bool frame, itr_block_sink sink, void *context,
                                 itr_error *err)
@@ -327,7 +306,7 @@ itr_status itr_store_cache_read(itr_store_cache *cache, const itr_store_block *f
         if (snapshot > part->last_arrival)
             itr_block_drop(&block, &columns, ITR_BIRTH_COLUMN);
         ITR_TRY(part->steady ? sink(context, &block, err)
-                             : deliver(&block, &columns, sink, context, err));
+                             : itr_deliver_present(&block, &columns, sink, context, err));
     }
     return ITR_OK;
 }

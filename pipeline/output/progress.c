@@ -50,9 +50,10 @@ void itr_progress_update(itr_progress *progress, double samples_done)
     const int width = sizeof bar - 1;
     double share = samples_done / progress->total, elapsed = now - progress->started;
     long left = lround(elapsed * (1 - share) / share);
-    fprintf(stderr, "\r[%-*.*s] %3.0f%%  %.3g M samples/s  %ld:%02ld:%02ld left" ERASE_TO_END,
-            width, (int)(share * width), bar, floor(100 * share), samples_done / elapsed / 1e6,
-            left / 3600, left / 60 % 60, left % 60);
+    fprintf(stderr, "\r%s[%-*.*s] %3.0f%%  %.3g M samples/s  %ld:%02ld:%02ld left" ERASE_TO_END,
+            progress->label ? progress->label : "", width, (int)(share * width), bar,
+            floor(100 * share), samples_done / elapsed / 1e6, left / 3600, left / 60 % 60,
+            left % 60);
 }
 
 void itr_progress_end(itr_progress *progress)

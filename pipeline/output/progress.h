@@ -7,6 +7,7 @@
 /** Shows nothing when zeroed. */
 typedef struct {
     bool shown;
+    const char *label;     /* before the bar, or NULL */
     double total;          /* samples */
     double started, drawn; /* s */
 } itr_progress;

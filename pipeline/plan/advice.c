@@ -18,7 +18,7 @@ static const struct {
 } purposes[ITR_PURPOSES] = {
     [ITR_FOR_STARTING] = {"start", "starting"},        [ITR_FOR_READING] = {"read", "reading"},
     [ITR_FOR_EXCHANGING] = {"exchange", "exchanging"}, [ITR_FOR_REDUCING] = {"reduce", "solving"},
-    [ITR_FOR_WRITING] = {"write", "writing"},
+    [ITR_FOR_WRITING] = {"write", "writing"},          [ITR_FOR_TRACING] = {"trace", "tracing"},
 };
 
 /* Short enough to return by value. */
@@ -167,6 +167,9 @@ static void say_disk(page out, const itr_basis *basis, const itr_forecast *run)
     g_autoptr(GString) more = g_string_new(NULL);
     if (frames > 0)
         g_string_append_printf(more, " and %s", counted(frames, "frame").text);
+    if (run->paths_bytes > 0)
+        g_string_append_printf(more, ", %s for the paths until the run ends",
+                               size(run->paths_bytes).text);
     if (run->checkpoint_bytes > 0)
         g_string_append_printf(more, ", and up to %s for checkpoints",
                                size(2 * run->checkpoint_bytes).text);

@@ -58,6 +58,8 @@ static void forecast_memory(const itr_basis *basis, itr_forecast *run)
                         fmin(BUFFER_BYTES, 2 * trial->tracers * trial->row_bytes) +
                         run->threads * THREAD_BYTES + trial->input_bytes / ranks +
                         trial->tracers * largest_share(trial, ranks) * tracer_bytes;
+    rank_bytes = fmax(rank_bytes, trial->rank_bytes + trial->tracing.rank_bytes +
+                                      trial->tracing.memory_bytes / ranks);
     run->node_bytes = run->ranks_per_node * rank_bytes;
     run->fits = run->node_bytes <= USABLE_MEMORY * basis->node.memory_bytes;
 }
@@ -91,6 +93,8 @@ static void forecast_time(const itr_basis *basis, itr_forecast *run)
     double file_bytes = trial->head_bytes + trial->tracers * trial->row_bytes;
     double *seconds = run->seconds;
     seconds[ITR_FOR_STARTING] = trial->starting_s + LAUNCH_S * log2(ranks);
+    seconds[ITR_FOR_TRACING] = trial->tracing.opening_s + trial->tracing.moving_s * share / threads;
+    run->paths_bytes = trial->tracing.disk_bytes;
     seconds[ITR_FOR_READING] = sharing_s(run, trial->work.reading);
     seconds[ITR_FOR_EXCHANGING] = trial->work.placing_s * share +
                                   exchanging_s(run, trial->samples * row_in_round_bytes(trial),

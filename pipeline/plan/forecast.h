@@ -20,6 +20,7 @@ static inline bool itr_basis_has_gpu(const itr_basis *basis)
 
 enum {
     ITR_FOR_STARTING,
+    ITR_FOR_TRACING,
     ITR_FOR_READING,
     ITR_FOR_EXCHANGING,
     ITR_FOR_REDUCING,
@@ -33,6 +34,7 @@ typedef struct {
     double stopping_s;                     /* the longest that it takes to stop when told to */
     double node_bytes;                     /* of memory */
     double result_bytes, checkpoint_bytes; /* on disk; the second is 0 if none is due */
+    double paths_bytes;                    /* on disk until the run ends */
     bool fits;                             /* in memory, with some to spare */
     bool modelled;                         /* it needs more than this machine has */
 } itr_forecast;
@@ -46,7 +48,7 @@ int itr_forecast_fewest_nodes(const itr_basis *basis);
 /** The most that is on disk at once, when a checkpoint replaces another. */
 static inline double itr_forecast_disk_bytes(const itr_forecast *forecast)
 {
-    return forecast->result_bytes + 2 * forecast->checkpoint_bytes;
+    return forecast->result_bytes + forecast->paths_bytes + 2 * forecast->checkpoint_bytes;
 }
 
 #endif

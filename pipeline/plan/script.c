@@ -16,11 +16,15 @@
 
 static const char chain[] =
     "shopt -s nullglob\n"
+    "# Mesh dumps are traced first, and the head of the file of paths tells how far.\n"
+    "paths=$out/paths.partial\n"
     "before=(\"$out\"/checkpoint_*[0-9])\n"
+    "[[ ! -e $paths ]] || before+=(\"$(od -N16 -tx8 \"$paths\")\")\n"
     "\"${launch[@]}\" \"${run[@]}\" --out \"$out\" --resume --stop-after \"$stop_after\" "
     "</dev/null\n"
     "status=$?\n"
     "after=(\"$out\"/checkpoint_*[0-9])\n"
+    "[[ ! -e $paths ]] || after+=(\"$(od -N16 -tx8 \"$paths\")\")\n"
     "\n"
     "# Only a job that used its time and got further has a successor, so no failure repeats.\n"
     "if [[ $status == 0 && -e $out/final.h5 ]]; then\n"

@@ -109,10 +109,12 @@ static itr_status let_regions_be_empty(itr_settings *settings, itr_error *err)
     return ITR_OK;
 }
 
-static itr_status open_input(bench *self, const char *const *paths, itr_error *err)
+static itr_status open_input(bench *self, const char *const *paths, itr_trial *trial,
+                             itr_error *err)
 {
     ITR_TRY(itr_input_open_with(self->excerpt.reader, paths, self->settings, self->alone,
                                 self->report, &self->input, err));
+    ITR_TRY(itr_mesh_trial(self->input, self->settings, &self->excerpt, &trial->tracing, err));
     const itr_input_info *info = self->info = itr_input_describe(self->input);
     ITR_TRY(itr_input_check_frames(self->input, "--every",
                                    itr_settings_integer(self->settings, "output.every"), err));
@@ -406,9 +408,13 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
     trial->starting_s += lap(&self).cpu_s;
 
     double resident = itr_resident_bytes();
-    ITR_TRY(open_input(&self, (const char *const *)self.excerpt.paths, err));
+    ITR_TRY(open_input(&self, (const char *const *)self.excerpt.paths, trial, err));
     trial->work.reading = lap(&self);
     trial->input_bytes = itr_resident_bytes() - resident;
+    if (trial->tracing.disk_bytes > 0) { /* which has counted those */
+        trial->work.reading = (itr_cost){0};
+        trial->input_bytes = 0;
+    }
     ITR_TRY(create_reducers(&self, request->reducers, err));
     trial->starting_s += lap(&self).cpu_s;
     trial->rank_bytes = itr_resident_bytes() - trial->input_bytes;

@@ -4,6 +4,7 @@
 #define ITR_PIPELINE_PLAN_TRIAL_H
 
 #include "pipeline/plan/machine.h"
+#include "pipeline/plan/mesh_trial.h"
 #include "pipeline/run/run.h"
 
 /** The costs of going through snapshots. */
@@ -20,6 +21,7 @@ typedef struct {
 
     /* What one core would take for the whole run. */
     double starting_s; /* which every rank does for itself */
+    itr_tracing_work tracing;
     itr_work work;
     double emitting_s; /* the rows of all frames and of final.h5 */
 

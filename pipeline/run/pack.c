@@ -3,18 +3,22 @@
 #include "core/columns.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "io/mesh/run.h"
 #include "io/plausible.h"
 #include "io/store/folders.h"
 #include "mapper/archive.h"
 #include "mapper/schedule.h"
 #include "mapper/timing.h"
 #include "pipeline/output/progress.h"
+#include "pipeline/run/trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-const itr_setting *const itr_pack_settings[] = {itr_input_settings, itr_archive_settings, NULL};
+const itr_setting *const itr_pack_settings[] = {itr_input_settings, itr_mesh_settings,
+                                                itr_archive_settings, NULL};
 
 typedef struct {
     const itr_pack_request *request;
@@ -162,6 +166,8 @@ static itr_status settle_doubts(packing *job, itr_error *err)
 {
     job->fields = job->info->fields;
     ITR_TRY(itr_input_given_mu(job->request->settings, &job->fields.mu, err));
+    if (itr_mesh_run_of(job->input)) /* which has asked for its units, and cannot be read yet */
+        return ITR_OK;
     return itr_input_check_values(job->input, ITR_FOR_A_STORE, err);
 }
 
@@ -179,7 +185,11 @@ static itr_status pack(packing *job, itr_report *report, itr_error *err)
     bool taken = itr_archive_is_taken(job->archive);
     if (taken && !request->force)
         return itr_fail(err, "%s: already holds a store; --force replaces it", request->out);
+    const itr_trace_request tracing = {
+        .folder = request->out, .show_progress = !request->quiet, .save_every_s = INFINITY};
+    ITR_TRY(itr_trace(job->input, &tracing, &(bool){false}, err));
     ITR_TRY(taken ? replace(job, err) : fill(job, err));
+    itr_input_conclude(job->input, NULL);
     if (job->team.rank == 0)
         summarize(job, report);
     return ITR_OK;

@@ -5,6 +5,7 @@
 #include "core/settings.h"
 #include "core/stop.h"
 #include "core/text.h"
+#include "io/mesh/run.h"
 #include "io/result_reader.h"
 #include "mapper/follow.h"
 #include "mapper/schedule.h"
@@ -17,6 +18,7 @@
 #include "pipeline/loop/steering.h"
 #include "pipeline/run/request.h"
 #include "pipeline/run/resources.h"
+#include "pipeline/run/trace.h"
 #include "reducers/ionization/initial.h"
 #include "reducers/ionization/settings.h"
 #include "reducers/loader.h"
@@ -36,6 +38,7 @@ const itr_setting **itr_run_settings(void)
 {
     GPtrArray *tables = g_ptr_array_new();
     g_ptr_array_add(tables, (void *)itr_input_settings);
+    g_ptr_array_add(tables, (void *)itr_mesh_settings);
     g_ptr_array_add(tables, (void *)itr_tracer_setup_settings);
     g_ptr_array_add(tables, (void *)itr_initial_settings);
     for (const itr_reducer *const *reducer = itr_reducers; *reducer; reducer++)
@@ -194,6 +197,19 @@ static itr_status prepare(run *job, itr_error *err)
     return ITR_OK;
 }
 
+static itr_status trace(run *job, itr_error *err)
+{
+    const itr_run_request *request = job->request;
+    const itr_trace_request tracing = {
+        .folder = request->out,
+        .lists_dumps = request->out,
+        .resume = request->resume,
+        .show_progress = request->show_progress,
+        .save_every_s = itr_settings_number(request->settings, "checkpoint.seconds"),
+        .stop = job->stop};
+    return itr_trace(job->input, &tracing, &job->totals.interrupted, err);
+}
+
 /* Collective. Returns the number of samples. */
 static int64_t summarize_tracers(const run *job)
 {
@@ -309,6 +325,11 @@ static itr_status perform(run *job, itr_error *err)
     job->meter.reads_memory = job->request->arrays;
     itr_meter_begin_reading(&job->meter);
     ITR_TRY(prepare(job, err));
+    if (job->request->catch_signals) {
+        itr_signal_catch(SIGTERM);
+        itr_signal_catch(SIGXFSZ);
+    }
+    ITR_TRY(trace(job, err));
     itr_meter_end_reading(&job->meter);
     const itr_steered steered = {job->input, &job->setup, job->reducer_set, &job->triggers};
     if (job->steering)
@@ -328,10 +349,6 @@ static itr_status perform(run *job, itr_error *err)
                                   .resume = job->request->resume,
                                   .show_progress = job->request->show_progress,
                                   .live = itr_request_listens(job->request)};
-    if (job->request->catch_signals) {
-        itr_signal_catch(SIGTERM);
-        itr_signal_catch(SIGXFSZ);
-    }
     ITR_TRY(itr_loop_run(&parts, &job->totals, err));
     if (job->only_reducer)
         return ITR_OK;
