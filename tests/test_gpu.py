@@ -96,7 +96,7 @@ def test_bits_on_gpus_do_not_depend_on_ranks_or_blocks(solve, files, tmp_path):
 
 
 @simulated
-@pytest.mark.parametrize("device, gpus", [("gpu", "132:0.03"), ("both", "132:500")])
+@pytest.mark.parametrize("device, gpus", [("gpu", "132:0.05"), ("both", "132:500")])
 def test_cores_take_what_a_small_or_slow_gpu_cannot(solve, files, out, device, gpus):
     """The simulation is far slower than the cores."""
     truth = solve(*files, *FEW)

@@ -85,9 +85,9 @@ INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
     /* A bend b in the steepest rate's logarithm is as hard to follow as a swing of sqrt(12 b). */
     a->swing = 2 * magnitude(c->slope) + square_root(12 * magnitude(c->bend) * a->reach);
 
-    /* While atoms are left to ionize, more electrons make more still, and errors grow. */
-    lanes neutral = at_least(1 - now->electrons.first_degree / now->electrons.nuclei, 0);
-    a->per_tolerance = (1 + fast->margins.runaway * neutral) * (1 / fast->tolerance);
+    /* In a runaway, relative errors in the electrons add up until all atoms are ionized. */
+    lanes decades = at_least(decimal_log(now->electrons.nuclei / now->electrons.first_degree), 0);
+    a->per_tolerance = (1 + fast->margins.runaway * decades) * (1 / fast->tolerance);
     a->later = fast->margins.fading * w->later;
     a->borrowed = fast->margins.credit * (1 - now->advice[ITR_DEBT]) * w->later;
 }

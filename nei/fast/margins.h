@@ -14,7 +14,7 @@
     each(mismatch, 6)     /* on the effect of wrongly assumed electrons */                         \
     each(energy, 1.3)     /* on the effect of an error in the electrons' heat */                   \
     each(diffusion, 3)    /* by which a chain of balanced links is slower than each link */        \
-    each(runaway, 2)      /* by which a runaway in neutral gas multiplies errors */                \
+    each(runaway, 2)      /* on errors, for each decade that a runaway has to go */                \
     each(fading, 1.5)     /* times the relaxation to come, by which an error fades */              \
     each(credit, 0.2)     /* of the exposure to come, from which one step may borrow */            \
     each(merging, 0.5)    /* tolerances by which merging may change the steepest rate */
