@@ -14,6 +14,7 @@ from typing import Callable
 import h5py
 import numpy as np
 
+from analysis import analysis
 from balance import CASES, time_ranks
 from commands import commands
 from dashboard import time_dashboard
@@ -381,7 +382,7 @@ PARTS = {part.__name__: part
          for part in (solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
                       mesh, viewer, scale, stages, plan,
                       projections, remnant, burning, plugin, store, insitu, continuum, spectrum,
-                      dashboard, commands, python)}
+                      analysis, dashboard, commands, python)}
 
 
 def parse_options() -> argparse.Namespace:
