@@ -96,6 +96,14 @@ def test_run_gives_the_commands_bits_in_memory_and_on_disk(sedov, tmp_path):
         itr.run(SEDOV, tmp_path / "out")
 
 
+def test_mesh_dumps_are_traced_without_a_directory(iontrace, tmp_path, capfd):
+    plots = ROOT / "examples/sedov/plots"
+    iontrace("run", plots, "--out", tmp_path / "out", "--elements", "O", "--sample", 0.1)
+    result = itr.run(plots, elements="O", sample=0.1)
+    assert_same_bits(result, stored(tmp_path / "out/final.h5"))
+    assert capfd.readouterr() == ("", "")
+
+
 def test_solve_writes_a_directory_that_the_command_reads(iontrace, tmp_path):
     result = itr.solve(**shocked(), out=tmp_path / "out")
     assert_same_bits(result, itr.solve(**shocked()))
