@@ -41,7 +41,7 @@ def test_other_units_are_refused_until_they_are_given(iontrace, refusal, write_h
     iontrace(*run)
     expected = final(out)
     write_histories(run[1], **{**histories, name: histories[name] / size})
-    for command in run, ("pack", run[1], "--out", tmp_path / "store"):
+    for command in run, ("pack", run[1], "--out", tmp_path / "store"), ("plan", run[1]):
         assert f"--set input.{setting}={unit}," in refusal(*command)
     keep_electrons = ["--set", "input.electron_temperature_unit=K"] * (name == "temperature")
     iontrace(*run, "--set", f"input.{setting}={unit}", *keep_electrons)

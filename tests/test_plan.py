@@ -90,7 +90,9 @@ def test_only_some_of_many_files_are_opened(figures, tmp_path):
     for tracer in range(2048):
         (tmp_path / f"{tracer}.txt").write_text(
             "unread" if tracer % 2 else "time temperature density\n0 1e6 1\n1 1e6 1\n")
-    plan = figures(*(f"{tracer}.txt" for tracer in range(2048)), "--reducers", "stats")
+    (tmp_path / "table").write_text("tag Fe\n" + "".join(f"{n + 1} 1\n" for n in range(2048)))
+    plan = figures(*(f"{tracer}.txt" for tracer in range(2048)), "--reducers", "stats",
+                   "--set", "composition.table=table")
     assert (plan["tracers"], plan["trial"]["tracers"]) == (2048, 1024)
 
 

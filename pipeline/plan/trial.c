@@ -135,6 +135,7 @@ static itr_status create_reducers(bench *self, const itr_reducer *const *loaded,
     ITR_TRY(itr_tracer_setup_create(&self->setup, &self->info->geometry, self->alone,
                                     &self->tracer_setup, err));
     ITR_TRY(itr_reducer_set_create(self->reducers, &self->setup, NULL, &self->reducer_set, err));
+    ITR_TRY(itr_tracer_setup_suit(self->tracer_setup, self->reducer_set, self->input, err));
     return itr_triggers_create(self->reducer_set, &self->triggers, err);
 }
 
@@ -405,6 +406,9 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
                           .clock = itr_cost_now()};
     *trial = (itr_trial){.starting_s = self.clock.cpu_s};
     self.excerpt = itr_excerpt_of(request->inputs, self.alone);
+    /* Some of a run's text files are numbered otherwise than all of them. */
+    if (self.excerpt.more_tracers > 1 && itr_settings_is(self.settings, "input.file_tags", "auto"))
+        ITR_TRY(itr_settings_set(self.settings, "input.file_tags", "order", NULL, err));
     trial->starting_s += lap(&self).cpu_s;
 
     double resident = itr_resident_bytes();
