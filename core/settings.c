@@ -24,6 +24,7 @@ struct itr_settings {
     GPtrArray *members; /* of "family.member" */
     GPtrArray *owned;   /* their keys and declarations, and what is held back */
     GArray *held;
+    bool of_first_release;
 };
 
 static entry *entry_at(const itr_settings *settings, size_t index)
@@ -60,7 +61,7 @@ static itr_status declare(itr_settings *settings, const itr_setting *setting, it
 
 itr_settings *itr_settings_create(const itr_setting *const *tables)
 {
-    itr_settings *settings = g_new(itr_settings, 1);
+    itr_settings *settings = g_new0(itr_settings, 1);
     settings->entries = g_array_new(FALSE, FALSE, sizeof(entry));
     settings->members = g_ptr_array_new_with_free_func(g_free);
     settings->owned = g_ptr_array_new_with_free_func(g_free);
@@ -89,6 +90,7 @@ void itr_settings_free(itr_settings *settings)
 itr_settings *itr_settings_copy(const itr_settings *settings)
 {
     itr_settings *copy = itr_settings_create((const itr_setting *[]){NULL});
+    copy->of_first_release = settings->of_first_release;
     g_array_append_vals(copy->entries, settings->entries->data, settings->entries->len);
     for (size_t i = 0; i < copy->entries->len; i++)
         entry_at(copy, i)->text = g_strdup(entry_at(copy, i)->text);
@@ -118,6 +120,16 @@ void itr_settings_resolve(itr_settings *settings, const char *key, const char *v
     itr_error unfit;
     if (itr_settings_is(settings, key, "auto") && assign(found, value, NULL, &unfit) == ITR_OK)
         found->was_auto = true;
+}
+
+void itr_settings_mark_first_release(itr_settings *settings)
+{
+    settings->of_first_release = true;
+}
+
+bool itr_settings_are_of_first_release(const itr_settings *settings)
+{
+    return settings->of_first_release;
 }
 
 bool itr_settings_was_auto(const itr_settings *settings, const char *key)

@@ -27,6 +27,10 @@ const char *itr_settings_key(const itr_settings *settings, const char *family, c
 void itr_settings_resolve(itr_settings *settings, const char *key, const char *value);
 bool itr_settings_was_auto(const itr_settings *settings, const char *key);
 
+/** Whether they come from the config.ini of a result of release 0.1.0, whose `auto` meant less. */
+void itr_settings_mark_first_release(itr_settings *settings);
+bool itr_settings_are_of_first_release(const itr_settings *settings);
+
 /** A family that declares "family.*.*" takes any key, and holds it back. Once a section's settings
  *  are known, the first of these declares them, and the second checks and stores what was held.
  *  `prefix` is "family.member.". The table may be NULL, and outlives the settings. */

@@ -120,6 +120,16 @@ itr_status itr_settings_list_file(const char *path, char ***assignments, itr_err
     return ITR_OK;
 }
 
+static bool is_result_of_first_release(GKeyFile *ini, const char *path)
+{
+    g_autofree char *text = NULL;
+    return g_key_file_has_key(ini, "nei", "instructions", NULL) &&
+           !g_key_file_has_key(ini, "input", "between", NULL) &&
+           g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           g_file_get_contents(path, &text, NULL, NULL) &&
+           strstr(text, "\n# To repeat it: iontrace ");
+}
+
 itr_status itr_settings_load(itr_settings *settings, const char *path, itr_error *err)
 {
     g_autoptr(GKeyFile) ini = g_key_file_new();
@@ -130,6 +140,8 @@ itr_status itr_settings_load(itr_settings *settings, const char *path, itr_error
     for (char **section = sections; *section; section++)
         if (apply_section(settings, ini, *section, folder, &cause) != ITR_OK)
             return itr_fail(err, "%s: %s", path, cause.message);
+    if (is_result_of_first_release(ini, path))
+        itr_settings_mark_first_release(settings);
     return ITR_OK;
 }
 

@@ -9,8 +9,14 @@
 
 enum { WIDTH = ITR_TILE_TRACERS };
 
-/* Of the exposure of an interval with a jump, so much may lie on the wrong side of the jump. */
-static const float MISPLACED_BY_RAMP = 1, MISPLACED_BY_MIDDLE = 0.45f;
+/* For `cadence_error`: the share of an interval's exposure that is typically on the wrong side of
+ * its shock, relative to that with `linear`. Measured by thinning runs, as docs/equations.md tells.
+ */
+static const float MISPLACED_BY_RAMP = 1, MISPLACED_BY_MIDDLE = 0.45f, MISPLACED_BY_TIMING = 0.2f;
+
+/* Shocked gas slows down and thins out, so the later sample's velocity dates the shock too late and
+ * its density is too low. Moving the shock forward by this times g (1 - g) makes up for both. */
+static const float HEAT_LEAD = 0.1f;
 
 /* The last samples of a tile's tracers, laid out for vector instructions. */
 typedef struct {
@@ -18,6 +24,7 @@ typedef struct {
     float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
     float peak_temperature[WIDTH], exposure_in_jumps[WIDTH];
     float excess[WIDTH], log_rest[WIDTH], expansion[WIDTH], growth[WIDTH];
+    int32_t shocked[WIDTH];
     uint32_t samples_outside[WIDTH];
 } samples;
 
@@ -81,6 +88,7 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
     float coldest = solver->coldest, hottest = solver->hottest, duration[WIDTH], swelling[WIDTH];
     double common_time = p->block->tracer_time ? 0 : p->block->time[s];
     int coasts = solver->options.between == ITR_BETWEEN_SHOCKS, r = tile->rows, any = 0;
+    float after_heat_lag = solver->after_heat_lag;
     int steady_counts = solver->gas_density != ITR_DENSITY;
 #pragma omp simd
     for (int i = 0; i < WIDTH; i++) {
@@ -98,17 +106,21 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
 #pragma omp simd reduction(| : any)
     for (int i = 0; i < WIDTH; i++) {
         int present = row->gas_temperature[i] == row->gas_temperature[i];
-        itr_change change = {
-            duration[i], log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
-            log_ratio(last->gas_density[i], next->gas_density[i]) / 3, 0, steady_counts};
+        itr_change change = {duration[i],
+                             log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
+                             log_ratio(last->gas_density[i], next->gas_density[i]) / 3,
+                             0,
+                             steady_counts,
+                             next->gas_temperature[i]};
         swelling[i] = change.swelling = itr_expf(change.log_swelling);
         itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
-                                 last->growth[i]};
+                                 last->growth[i], last->shocked[i]};
         itr_verdict verdict = itr_watch_change(&watch, change);
         TAKE(excess, watch.excess);
         TAKE(log_rest, watch.log_rest);
         TAKE(expansion, watch.expansion);
         TAKE(growth, watch.growth);
+        TAKE(shocked, watch.shocked);
 #undef TAKE
         int floored = (verdict.rise > 0) & (watch.log_rest < 0) &
                       (next->gas_temperature[i] < ITR_WARMEST_FLOOR);
@@ -116,6 +128,7 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
         row->log_swelling[i] = change.log_swelling;
         row->rise[i] = verdict.rise;
         row->shock[i] = verdict.shock;
+        tile->lag[r][i] = verdict.after_heat ? after_heat_lag : 1;
         any |= row->special[i] = present & (verdict.shock | floored | cut);
     }
     if (coasts && solver->density != solver->gas_density) {
@@ -135,7 +148,6 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
         tile->temperature[r][i] = tabulated;
         tile->log_density[r][i] = itr_log_density(after * p->electrons_per_density[i]);
         tile->log_rest[r][i] = next->log_rest[i];
-        tile->lag[r][i] = 1;
         next->exposure_in_jumps[i] =
             last->exposure_in_jumps[i] +
             (temperature > 3 * last->temperature[i] ? MISPLACED_BY_RAMP * exposure : 0);
@@ -215,12 +227,15 @@ static void split_shocked(const tile_work *p, const samples *last, samples *next
         float timed = block->shock_share
                           ? block->shock_share[row->index * block->stride + p->first + i]
                           : NAN;
-        float after = timed >= 0 && timed <= 1 ? timed : 0.5f;
+        bool is_timed = timed >= 0 && timed <= 1;
+        float after = is_timed ? timed + HEAT_LEAD * timed * (1 - timed) : 0.5f;
         swelling = split_at_jump(p, last, next, row, i, after, from, pieces);
         time -= after * (next->time[i] - last->time[i]);
         next->exposure_in_jumps[i] =
-            last->exposure_in_jumps[i] +
-            MISPLACED_BY_MIDDLE * 2 * pieces->piece[pieces->count - 1].exposure;
+            last->exposure_in_jumps[i] + (is_timed ? MISPLACED_BY_TIMING : MISPLACED_BY_MIDDLE) *
+                                             within(next->density[i] * p->electrons_per_density[i] *
+                                                        (float)(next->time[i] - last->time[i]),
+                                                    0, ITR_MAX_EXPOSURE);
     } else {
         pieces->piece[pieces->count++] = itr_tile_interval(&p->tile, p->tile.rows, i);
     }
@@ -308,7 +323,7 @@ static itr_status take_special(tile_work *p, const samples *last, samples *next,
         DO(gas_temperature, gas_temperature), DO(gas_density, gas_density),                        \
         DO(peak_temperature, peak_temperature), DO(exposure_in_jumps, exposure_in_jumps),          \
         DO(excess, watch.excess), DO(log_rest, watch.log_rest), DO(expansion, watch.expansion),    \
-        DO(growth, watch.growth), DO(samples_outside, samples_outside)
+        DO(growth, watch.growth), DO(shocked, watch.shocked), DO(samples_outside, samples_outside)
 #define LOAD(lanes, field) (kept->lanes[i] = p->head[i]->field)
 #define STORE(lanes, field) (p->head[i]->field = kept->lanes[i])
 

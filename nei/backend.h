@@ -18,7 +18,8 @@ static const float ITR_MAX_EXPOSURE = 1e30f; /* in one interval */
 typedef struct {
     float temperature; /* K: the gas's if `coulomb`, else the electrons', within the rate table */
     float log_density; /* ln of the electrons/cm^3 that the gas would have if fully ionized */
-    float log_rest; /* ln f, f being the part of T that is not shock heat; falls only in shocks */
+    float
+        log_rest; /* ln f, f being the part of T that is not shock heat; falls only by shock heat */
 } itr_point;
 
 typedef struct {

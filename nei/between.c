@@ -21,7 +21,7 @@ void itr_pieces_coast(itr_pieces *pieces, itr_point from, itr_interval whole, fl
             itr_point end = {(float)(temperature *= cooling),
                              from.log_density + along * (whole.end.log_density - from.log_density),
                              from.log_rest + along * (whole.end.log_rest - from.log_rest)};
-            pieces->piece[pieces->count++] = (itr_interval){end, (float)exposure, 1, false};
+            pieces->piece[pieces->count++] = (itr_interval){end, (float)exposure, whole.lag, false};
             exposure *= thinning;
         }
         whole.exposure = (float)exposure;

@@ -250,6 +250,7 @@ static void hand_over(const itr_solver *solver, const itr_gas *gas, const unsolv
                       itr_tracer_head *head)
 {
     const int64_t tag = 0;
+    itr_error unheard; /* a state that is lost shows when it is read */
     itr_tile tile = {
         .tracers = 1, .state = {itr_method_state(solver, head)}, .gas = {gas}, .tag = &tag};
     for (int first = 0; first < rest->count; first += ITR_TILE_ROWS) {
@@ -263,9 +264,10 @@ static void hand_over(const itr_solver *solver, const itr_gas *gas, const unsolv
             if (first + tile.rows == rest->first_shock)
                 tile.first_shock[0] = tile.rows;
         }
-        itr_error unheard; /* a state that is lost shows when it is read */
         solver->backend->advance(solver->method, 0, &tile, &unheard);
     }
+    if (solver->backend->flush)
+        solver->backend->flush(solver->method, 0, &unheard);
 }
 
 void itr_first_release_convert(const itr_solver *solver, const itr_first_release *plan,
@@ -299,6 +301,7 @@ void itr_first_release_convert(const itr_solver *solver, const itr_first_release
         temperature = rest.pending[k].end.temperature;
     }
     head->watch.log_rest = log_rest;
+    head->watch.shocked = log_rest < 0;
 
     itr_gas own;
     const itr_gas *gas = itr_tracer_gas(solver, head, &own);

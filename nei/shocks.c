@@ -35,6 +35,11 @@ static double ghavamian_lag(double speed_squared)
     return within_lags(speed_squared / (EQUILIBRATING_SPEED * EQUILIBRATING_SPEED));
 }
 
+float itr_after_heat_lag(double shock_ratio)
+{
+    return (float)(shock_ratio == ITR_GHAVAMIAN ? LARGEST_LAG : within_lags(1 / shock_ratio));
+}
+
 itr_shock_effect itr_shock_take(itr_shock *shock, float *growth, const itr_gas *gas,
                                 itr_shock_interval interval)
 {

@@ -14,6 +14,7 @@ typedef struct {
     float log_rest;  /* as in itr_point */
     float expansion; /* 1/s: d ln(size) / dt if the gas had kept expanding as it did unheated */
     float growth;    /* K / K_0 - 1 in the shock that is under way, or 0 */
+    int shocked;     /* whether there has been any shock */
 } itr_shock_watch;
 
 /** From one sample to the next. */
@@ -22,11 +23,13 @@ typedef struct {
     float log_warming;            /* the change of ln T */
     float log_swelling, swelling; /* that of ln(size), and the ratio of sizes */
     int steady_counts;            /* as compression, in an input that has no mass density to tell */
+    float temperature;            /* K, at the later sample */
 } itr_change;
 
 typedef struct {
-    float rise; /* of ln(threshold), or 0 */
-    int shock;  /* whether a shock made it */
+    float rise;     /* of ln(threshold), or 0 */
+    int shock;      /* whether a shock made it */
+    int after_heat; /* or else, whether it adds to the heat of an earlier one */
 } itr_verdict;
 
 #define ITR_NOISE 0.09531018f     /* ln 1.1 */
@@ -34,7 +37,10 @@ typedef struct {
 #define ITR_LOG_TRIPLE 1.0986123f /* ln 3 */
 #define ITR_CHECKED_GROWTH 0.8f   /* gas whose size grows by less of its trend is compressed */
 
-/** Take in a change, but for what itr_watch_rise adds. It has no branch, so that it vectorizes. */
+/* Below this temperature, a rise of K that is no shock's is taken for the work of a floor. */
+#define ITR_WARMEST_FLOOR 1e6f /* K */
+
+/** Take in a change, but for itr_rest_after_floor. It has no branch, so that it vectorizes. */
 static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change change)
 {
     float excess = watch->excess + (change.log_warming + 2 * change.log_swelling);
@@ -48,19 +54,21 @@ static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change ch
                      (change.swelling - 1 < ITR_CHECKED_GROWTH * trend);
     int shock = (heated & compressed) | ((rise > 0) & (change.log_warming > ITR_LOG_TRIPLE));
 
+    /* A poorly resolved shock in expanding gas goes on heating it without compressing it. */
+    int after_heat =
+        (rise > 0) & !shock & watch->shocked & (change.temperature > ITR_WARMEST_FLOOR);
+
     float expansion = larger(change.swelling - 1, 0) / change.duration;
     int keeps_trend = heated | shock | !(change.duration > 0);
     watch->expansion = (keeps_trend ? watch->expansion : expansion) / larger(change.swelling, 1);
     watch->excess = excess - rise + loss;
-    watch->log_rest = smaller(watch->log_rest + loss, 0) - (shock ? rise : 0);
+    watch->log_rest = smaller(watch->log_rest + loss, 0) - (shock | after_heat ? rise : 0);
+    watch->shocked |= shock;
     watch->growth = shock ? watch->growth : 0;
-    return (itr_verdict){rise, shock};
+    return (itr_verdict){rise, shock, after_heat};
 }
 
-/* Below this temperature, a rise of K that is no shock's is taken for the work of a floor. */
-#define ITR_WARMEST_FLOOR 1e6f /* K */
-
-/** ln f after such a rise, all of which is added to the part that is not shock heat. */
+/** ln f after a floor's rise, all of which is added to the part that is not shock heat. */
 float itr_rest_after_floor(float log_rest, float rise);
 
 /** What is remembered of a tracer's shocks. */
@@ -83,6 +91,9 @@ typedef struct {
     bool counted;        /* the electrons are counted, and not those of bare nuclei */
     double shock_ratio;  /* as in itr_solver_options */
 } itr_shock_interval;
+
+/** The lag of after-heat. Ghavamian's law gives the electrons a fixed energy, which they have. */
+float itr_after_heat_lag(double shock_ratio);
 
 itr_shock_effect itr_shock_take(itr_shock *shock, float *growth, const itr_gas *gas,
                                 itr_shock_interval interval);

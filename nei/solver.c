@@ -89,6 +89,7 @@ static itr_status set_up(itr_solver *solver, itr_error *err)
     solver->density = has[ITR_ELECTRON_DENSITY] ? ITR_ELECTRON_DENSITY : ITR_DENSITY;
     solver->coldest = pow(10, itr_rates_grid(options->rates).first_log_t);
     solver->hottest = coulomb ? HOTTEST_GAS : pow(10, itr_rates_grid(options->rates).last_log_t);
+    solver->after_heat_lag = itr_after_heat_lag(options->shock_ratio);
     solver->gas_density = has[ITR_DENSITY] ? ITR_DENSITY : ITR_ELECTRON_DENSITY;
     solver->problem = (itr_problem){.options = options,
                                     .elements = elements,

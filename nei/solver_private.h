@@ -17,6 +17,7 @@ struct itr_solver {
     itr_history_field temperature, density; /* from which T_e and n_e come */
     itr_history_field gas_density;          /* by which shocks are found */
     float coldest, hottest;                 /* K: the limits of a tile's temperatures */
+    float after_heat_lag;
     const itr_backend *backend;
     void *method;
     const char *name;

@@ -149,6 +149,8 @@ itr_status itr_tracer_start(const itr_solver *solver, const itr_block *block, si
     if (head->started_hot)
         shock_at_once(solver, gas, head, &chosen, &solved);
 
+    head->watch.shocked = head->watch.log_rest < 0;
+
     solved.at = itr_tracer_point(solver, head, gas);
     if (solver->problem.coulomb)
         itr_solved_take_temperatures(solver, gas, &chosen, &solved);

@@ -13,6 +13,8 @@ from pathlib import Path
 from conftest import MPIEXEC, PROGRAM, TIMEOUT_S
 
 PHYSICS = ("--reducers", "ionization,stats", "--elements", "O,Fe", "--every", 25)
+FIRST_PHYSICS = ("--set", "electrons.temperature=gas", "--set", "initial.state=equilibrium",
+                 "--set", "input.between=linear")  # the defaults of release 0.1.0
 OFTEN = ("--set", "checkpoint.seconds=1e-9", "--set", "run.block_snapshots=4")
 
 

@@ -129,7 +129,9 @@ def test_a_results_config_holds_its_settings(iontrace, settings, source, tmp_pat
     options = ["--elements", "O, Fe", "--tolerance", "1.0D-03", "--set", "input.time_unit=2"]
     quiet = iontrace("run", source, "--out", tmp_path / "result", "--quiet", *options)
     assert quiet.stdout == quiet.stderr == ""
-    assert settings("--config", tmp_path / "result/config.ini") == settings(*options)
+    came_to = {"electrons.temperature": "coulomb", "initial.state": "equilibrium-with-floors",
+               "input.between": "shocks"}
+    assert settings("--config", tmp_path / "result/config.ini") == settings(*options) | came_to
 
 
 @pytest.mark.parametrize("config", sorted(ROOT.glob("configs/*.ini")), ids=lambda path: path.name)

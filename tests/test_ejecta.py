@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from astropy import units
 from astropy.io import fits
-from coulomb_reference import AMU_G, WEIGHTS, integrate_mixture, shocked_temperature
+from coulomb_reference import AMU_G, WEIGHTS, electrons_behind, integrate_mixture, shocked_temperature
 from flash_files import usual_columns, write_dump
 
 TRACERS = int(os.environ.get("EJECTA_TRACERS", 5000))
@@ -58,7 +58,7 @@ def write_ejecta(directory, place):
     return directory
 
 
-def integrate_tracer(rates, layer, hit):
+def integrate_tracer(rates, layer, hit, shock_time):
     """The last ion fractions and electron temperature of a tracer that starts singly ionized."""
     shares = NUCLEI[layer] / NUCLEI[layer].sum()
     ions = {symbol: share * np.eye(z + 1)[1]
@@ -74,20 +74,15 @@ def integrate_tracer(rates, layer, hit):
 
     ions, t_e = integrate_mixture(rates, ions, cold, TIME[[0, hit - 1]], FIRST_TEMPERATURE)
     if hit < len(TIME):
-        # The snapshots do not resolve the shock. As docs/equations.md says, ln T and ln n cross it
-        # linearly in the exposure, which is the trapezoid's.
-        (t_0, n_0), (t_1, n_1) = cold(TIME[hit - 1]), hot(TIME[hit])
-        exposure = (n_0 + n_1) / 2 * (TIME[hit] - TIME[hit - 1])
-        duration = exposure * (1 / n_0 - 1 / n_1) / np.log(n_1 / n_0)
-
-        def shock(time):
-            nuclei = 1 / (1 / n_0 + (1 / n_1 - 1 / n_0) * time / duration)
-            return t_0 * (nuclei / n_0) ** (np.log(t_1 / t_0) / np.log(n_1 / n_0)), nuclei
-
-        # Its speed follows from the rise of T / n^(2/3), which counts the interval's expansion too.
-        speed = SHOCK_SPEED * np.cbrt(4 * n_0 / n_1)
-        ions, t_e = integrate_mixture(rates, ions, shock, (0, duration), t_e, (4e7 / speed) ** 2)
-        ions, t_e = integrate_mixture(rates, ions, hot, TIME[[hit, -1]], t_e)
+        # The snapshots do not resolve the shock, so it is a jump, as docs/equations.md says.
+        ions, t_e = integrate_mixture(rates, ions, cold, (TIME[hit - 1], shock_time), t_e)
+        ahead, behind = cold(shock_time), hot(TIME[hit])
+        rest = ahead[0] * (behind[1] / ahead[1]) ** (2 / 3)
+        speed = SHOCK_SPEED * np.cbrt(4 * ahead[1] / behind[1])  # from the rise of T / n^(2/3)
+        t_e = electrons_behind(ions, behind[0], rest, (4e7 / speed) ** 2)
+        ions, t_e = integrate_mixture(rates, ions, lambda time: np.add(behind, 0 * time),
+                                      (shock_time, TIME[hit]), t_e, rest=rest / behind[0])
+        ions, t_e = integrate_mixture(rates, ions, hot, TIME[[hit, -1]], t_e, rest=rest / behind[0])
     return {symbol: each / each.sum() for symbol, each in ions.items()}, t_e
 
 
@@ -103,8 +98,7 @@ def place():
 def result(iontrace, place, tmp_path_factory):
     out = tmp_path_factory.mktemp("ejecta") / "result"
     iontrace("run", write_ejecta(out.with_name("flash"), place), "--out", out,
-             "--elements", "O,Si,Fe", "--set", "electrons.temperature=coulomb",
-             "--set", "initial.state=singly-ionized")
+             "--elements", "O,Si,Fe", "--set", "initial.state=singly-ionized")
     iontrace("rates", "--out", out.with_name("rates.h5"))
     return out
 
@@ -113,14 +107,15 @@ def result(iontrace, place, tmp_path_factory):
     (0, 3), (0, 30), (0, 40), (1, 18), (1, 27), (2, 2), (2, 15)])
 def test_sampled_tracers_match_scipy(result, place, layer, hit):
     rows = np.flatnonzero((layer_at(place) == layer) & (first_shocked_snapshot(place) == hit))
-    ions, t_e = integrate_tracer(result.with_name("rates.h5"), layer, hit)
+    shock_time = TIME[hit - 1:hit + 1].mean()  # the dumps are one step apart, and so not timed
+    ions, t_e = integrate_tracer(result.with_name("rates.h5"), layer, hit, shock_time)
     with h5py.File(result / "final.h5") as file:
         ion_error = max(abs(file["ions"][name][:][rows] - ions[name]).max() for name in ions)
         t_e_error = abs(file["electron_temperature"][:][rows] / t_e - 1).max()
-        shock_time = file["shock_time"][:][rows]
+        found_time = file["shock_time"][:][rows]
     print(f"{len(rows)} tracers: ions within {ion_error:.1e}, T_e within {t_e_error:.1e}")
     assert ion_error < 1e-3 and t_e_error < 1e-3  # most of it from the spacing of the snapshots
-    assert shock_time == pytest.approx(np.append(TIME, np.nan)[hit], nan_ok=True)
+    assert found_time == pytest.approx(shock_time if hit < len(TIME) else np.nan, nan_ok=True)
 
 
 def test_the_projected_map_holds_the_iron_and_shows_its_plume(iontrace, result, place):

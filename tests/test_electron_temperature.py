@@ -42,7 +42,8 @@ def pure(run):
         return run([*COULOMB, "--solver", solver, "--elements", symbol,
                     "--set", "input.time_unit=s", "--set", f"electrons.shock_ratio={ratio}",
                     "--set", f"composition.mass_fractions={symbol}:1",
-                    "--set", f"initial.fractions={symbol}+{charge}:1"], time,
+                    "--set", f"initial.fractions={symbol}+{charge}:1",
+                    "--set", "initial.state=equilibrium"], time,
                    temperature=temperature, density=np.multiply(nuclei, WEIGHTS[symbol] * AMU_G))
     return solve
 
@@ -59,10 +60,10 @@ def assert_matches(found, symbol, expected, tolerance=1e-4):
 def test_a_sharp_shock_matches_scipy(pure, rates, solver, symbol, charge, ratio, duration):
     ahead, behind = 100, shocked_temperature(symbol, CHARGES[symbol], 2e8)
     squeezed = ahead * 4 ** (2 / 3)
-    share = share_of(0.04 if ratio == "ghavamian" else ratio, max(charge, 1e-3))
+    share = share_of(0.04 if ratio == "ghavamian" else ratio, max(charge, 1e-3), CHARGES[symbol])
     expected = integrate(rates, symbol, lambda t: (behind + 0 * t, 4), (0, duration),
                          np.eye(CHARGES[symbol] + 1)[charge],
-                         squeezed + share * (behind - squeezed))
+                         squeezed + share * (behind - squeezed), rest=squeezed / behind)
     for samples in 2, 300:
         found = pure(solver, symbol, charge, [-1e-9, *np.linspace(0, duration, samples)],
                      [ahead] + [behind] * samples, [1] + [4] * samples, ratio)
@@ -76,9 +77,10 @@ def test_free_expansion_after_a_shock_matches_scipy(pure, rates, solver, symbol)
     def flow(time):
         return 1e8 * (1 + time / 1e9) ** -2, 4 * (1 + time / 1e9) ** -3
 
+    rest, share = 10 * 4 ** (2 / 3), share_of(0.02, 1, CHARGES[symbol])
     expected = integrate(rates, symbol, flow, (0, 9e9), np.eye(CHARGES[symbol] + 1)[1],
-                         1e8 * share_of(0.02, 1) + 10 * 4 ** (2 / 3) * (1 - share_of(0.02, 1)))
-    assert expected[1] < 0.9 * flow(9e9)[0]
+                         rest + share * (1e8 - rest), rest=rest / 1e8)
+    assert expected[1] < 0.9 * flow(9e9)[0] * (1 + CHARGES[symbol]) / 2
     for samples, tolerance in (40, 3e-3), (400, 1e-4), (4000, 1e-4):
         time = np.geomspace(1e9, 1e10, samples) - 1e9
         temperature, nuclei = flow(time)
@@ -94,7 +96,7 @@ def test_a_smeared_shock_matches_scipy(pure, rates, solver, symbol):
         return 1e4 + 5e7 * front, 1 + 3 * front
 
     expected = integrate(rates, symbol, flow, (0, 1e9), np.eye(CHARGES[symbol] + 1)[1],
-                         flow(0)[0], 0.1)
+                         flow(0)[0], shock_ratio=0.1)
     for samples, tolerance in (100, 3e-3), (2000, 1e-4):
         time = np.linspace(0, 1e9, samples)
         assert_matches(pure(solver, symbol, 1, time, *flow(time), 0.1), symbol, expected, tolerance)
@@ -129,7 +131,7 @@ def test_every_shock_heats_but_noise_and_cooling_do_not(pure, solver):
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_gas_with_an_electron_density_counts_as_ionized(run, rates, solver):
     expected = integrate(rates, "H", lambda t: (1e8 + 0 * t, 4), (0, 1e10), [0, 1],
-                         1e8 * share_of(0.05, 1) + 25)
+                         1e8 * share_of(0.05, 1) + 25, rest=25 / 1e8)
     options = [*COULOMB, "--solver", solver, "--set", "electrons.shock_ratio=0.05",
                "--set", "composition.mass_fractions=H:1", "--elements", "O"]
     for more in {}, {"density": [1e-20, 4e-20, 4e-20]}:
@@ -165,7 +167,7 @@ def test_the_summary_suggests_coulomb_for_young_gas(run, duration, young):
     (["temperature=column"], 1, "no electron temperature"),
     (["temperature=coulomb", "shock_ratio=1.5"], 2, "from 0 to 1"),
     (["temperature=coulomb", "shock_ratio=nan"], 2, "from 0 to 1"),
-    (["shock_ratio=0.1"], 2, "electrons.temperature = coulomb"),
+    (["temperature=gas", "shock_ratio=0.1"], 2, "electrons.temperature = coulomb"),
 ])
 def test_impossible_settings_are_refused(refusal, write_histories, tmp_path, settings, status,
                                          words):

@@ -269,7 +269,7 @@ def test_a_tracer_that_is_late_or_missing_is_solved_over_its_own_samples(iontrac
                    usual_columns(tags, 1e6, 1e-24, n_e=electrons[s]))
     out = tmp_path / "out"
     iontrace("run", tmp_path, "--out", out, "--elements", "H", "--set",
-             f"run.block_snapshots={block}", ranks=ranks)
+             f"run.block_snapshots={block}", "--set", "input.between=linear", ranks=ranks)
     assert final(out, "tag") == list(samples)
     assert final(out, "ionization_age") == pytest.approx(
         [trapezoid(electrons[own], time[own]) for own in samples.values()], rel=1e-6)

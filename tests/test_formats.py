@@ -17,12 +17,12 @@ import pytest
 
 from conftest import ROOT, launch
 from result_datasets import datasets
-from runs import OFTEN, results, summary
+from runs import FIRST_PHYSICS, OFTEN, results, summary
 from solver_inputs import instruction_sets
 
 SAMPLES = ROOT / "tests/data/formats"
 PHYSICS = ("--reducers", "ionization,stats,burn", "--elements", "O", "--device", "cpu", "--quiet",
-           "--set", "burn.initial=o16:1")
+           "--set", "burn.initial=o16:1", *FIRST_PHYSICS)
 SNAPSHOTS, SAVED = 12, 7
 
 

@@ -92,7 +92,7 @@ const char *const itr_ionization_automatic[] = {"nei.elements", "electrons.tempe
 void itr_ionization_resolve(const itr_reducer_setup *setup, itr_settings *settings)
 {
     const bool *has = setup->fields.history;
-    bool hydro = has[ITR_DENSITY];
+    bool hydro = has[ITR_DENSITY] && !itr_settings_are_of_first_release(settings);
     g_autofree char *elements = plentiful_elements(setup);
     itr_settings_resolve(settings, "nei.elements", elements);
     itr_settings_resolve(settings, "electrons.temperature",
