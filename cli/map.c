@@ -58,7 +58,7 @@ itr_status itr_command_map(int argc, char **argv, itr_error *err)
                     "iontrace map result --project 60 --weight em/Fe --out seen.pdf\n"
                     "iontrace map result --quantity column/O/7 --distance 8kpc --out o8.fits\n"
                     "iontrace map result --quantity mean_charge/Si --profile --out si.csv\n"
-                    "iontrace map result --quantity ionization_age --frames --out age.png",
+                    "iontrace map result --quantity shock_age --frames --out age.png",
         .least_operands = 1,
         .most_operands = 1,
         .options = options};

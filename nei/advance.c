@@ -16,7 +16,7 @@ static const float MISPLACED_BY_RAMP = 1, MISPLACED_BY_MIDDLE = 0.45f, MISPLACED
 
 /* Shocked gas slows down and thins out, so the later sample's velocity dates the shock too late and
  * its density is too low. Moving the shock forward by this times g (1 - g) makes up for both. */
-static const float HEAT_LEAD = 0.1f;
+static const float HEAT_LEAD = 0.2f;
 
 /* The last samples of a tile's tracers, laid out for vector instructions. */
 typedef struct {

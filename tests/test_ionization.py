@@ -189,15 +189,18 @@ def test_sparse_snapshots_get_an_honest_estimate(iontrace, tmp_path, physics):
         shutil.copy(files[index], tmp_path / "thin")
     assert "too sparse" not in iontrace("run", SAMPLE, "--out", tmp_path / "a", *physics).stdout
     said = iontrace("run", tmp_path / "thin", "--out", tmp_path / "b", *physics).stdout
-    assert "too sparse" in said or not physics
+    assert "too sparse" in said
     with h5py.File(tmp_path / "a/final.h5") as full, h5py.File(tmp_path / "b/final.h5") as thin:
         shocked = full["peak_electron_temperature"][:] > 1e5
         in_domain = full["time"][:] == full.attrs["time"]
         error = np.abs(full["mean_charge/Fe"][:] - thin["mean_charge/Fe"][:])
         cadence = summary_of(thin)["ionization"]["cadence"]
         assert (thin["cadence_error"][:] > 0.5).sum() == cadence["unresolved_tracers"]
-    assert 0.5 < cadence["mean_charge_error"] / error[shocked].mean() < 2
-    assert not physics or 0.5 < cadence["largest_charge_error"] / error[in_domain].max() < 2
+        estimate = thin["cadence_error"][:]
+    assert 0.5 < estimate[shocked & in_domain].mean() / error[shocked & in_domain].mean() < 2
+    if physics:
+        assert 0.5 < cadence["mean_charge_error"] / error[shocked].mean() < 2
+        assert 0.5 < cadence["largest_charge_error"] / error[in_domain].max() < 2
 
 
 @pytest.mark.parametrize("options, status, words", [

@@ -65,10 +65,10 @@ static void add_logarithms(const plot *p, const char *name, bool dashed)
 static bool electrons_differ(const plot *p)
 {
     for (size_t t = 0; t < p->tracks->count; t++) {
-        g_autofree double *gas = values_of(p, t, "temperature", 0);
+        g_autofree double *ions = values_of(p, t, "ion_temperature", 0);
         g_autofree double *electrons = values_of(p, t, "electron_temperature", 0);
         for (size_t i = 0; i < itr_track_samples(p->tracks, t); i++)
-            if (fabs(electrons[i] - gas[i]) > 0.01 * gas[i])
+            if (fabs(electrons[i] - ions[i]) > 0.01 * ions[i])
                 return true;
     }
     return false;
@@ -128,10 +128,10 @@ itr_status itr_tracks_write_plot(const itr_tracks *tracks, int z, const char *ti
         itr_chart_add_key(chart, name, itr_curve_colour(t));
     }
     bool two = electrons_differ(&p);
-    itr_chart_add_panel(chart, "log10 T (K)", two ? "solid: electrons; dashed: gas" : NULL);
+    itr_chart_add_panel(chart, "log10 T (K)", two ? "solid: electrons; dashed: nuclei" : NULL);
     add_logarithms(&p, "electron_temperature", false);
     if (two)
-        add_logarithms(&p, "temperature", true);
+        add_logarithms(&p, "ion_temperature", true);
     itr_chart_add_panel(chart, "log10 nₑ (cm^-3)", NULL);
     add_logarithms(&p, "electron_density", false);
     add_charges(&p);
