@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from astropy import units
 from astropy.io import fits
-from coulomb_reference import AMU_G, WEIGHTS, electrons_behind, integrate_mixture, shocked_temperature
+from coulomb_reference import (AMU_G, WEIGHTS, electrons_behind, integrate_mixture,
+                               shocked_temperature)
 from flash_files import usual_columns, write_dump
 
 TRACERS = int(os.environ.get("EJECTA_TRACERS", 5000))

@@ -153,7 +153,8 @@ def test_shocks_are_timed_alike_however_they_are_run(iontrace, write_histories, 
     expected = results(tmp_path / "plain")["final.h5"]
     assert np.abs(datasets(tmp_path / "plain/final.h5")["shock_time"] - hit).max() < 0.04e9
 
-    iontrace("pack", source, "--out", tmp_path / "store", "--set", "store.block_snapshots=3", ranks=2)
+    iontrace("pack", source, "--out", tmp_path / "store", "--set", "store.block_snapshots=3",
+             ranks=2)
     iontrace("run", tmp_path / "store", "--out", tmp_path / "stored", *options)
     iontrace("run", source, "--out", tmp_path / "moved", *options, "--every", 4,
              "--set", "run.balance=random", "--set", "run.block_snapshots=1", ranks=2)

@@ -131,13 +131,15 @@ static itr_status await_host(run *job, itr_error *err)
 {
     const itr_run_request *request = job->request;
     bool all_rates = !*itr_settings_text(request->settings, "nei.rates");
-    const itr_input_info usual = {
-        .fields = {.history = {[ITR_TEMPERATURE] = true, [ITR_DENSITY] = true},
-                   .position_axes = 3,
-                   .velocity_axes = 3,
-                   .origin_axes = 3,
-                   .mass_fractions = all_rates ? ITR_ALL_ELEMENTS : 0},
-        .geometry.name = "cartesian"};
+    bool column = itr_settings_is(request->settings, "electrons.temperature", "column");
+    const itr_input_info usual = {.fields = {.history = {[ITR_TEMPERATURE] = true,
+                                                         [ITR_DENSITY] = true,
+                                                         [ITR_ELECTRON_TEMPERATURE] = column},
+                                             .position_axes = 3,
+                                             .velocity_axes = 3,
+                                             .origin_axes = 3,
+                                             .mass_fractions = all_rates ? ITR_ALL_ELEMENTS : 0},
+                                  .geometry.name = "cartesian"};
     ITR_TRY(create_reducer_set(job, &usual, err));
     g_clear_pointer(&job->triggers, itr_triggers_free);
     g_clear_pointer(&job->reducer_set, itr_reducer_set_free);
