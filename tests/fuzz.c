@@ -7,10 +7,12 @@
 #include "core/report.h"
 #include "core/settings.h"
 #include "dashboard/flash.h"
+#include "io/mesh/run.h"
 #include "io/plausible.h"
 #include "io/store/tile.h"
 #include "io/tag_table.h"
 #include "pipeline/run/run.h"
+#include "pipeline/run/trace.h"
 #include "pipeline/setup/tracer_setup.h"
 #include "pipeline/triggers/figures.h"
 #include "reducers/burn/reaclib.h"
@@ -43,6 +45,81 @@ static void tracer(void)
 static void stream(void)
 {
     fuzz_stream(alone, (const uint8_t *)bytes, byte_count);
+}
+
+static void trace_dumps(const char *one, const char *other, const char *positions)
+{
+    g_autoptr(itr_settings) settings = itr_settings_create(tables);
+    itr_settings_set(settings, "input.length_unit", "1 pc", NULL, &err);
+    itr_settings_set(settings, "input.density_unit", "1e-24", NULL, &err);
+    itr_settings_set(settings, "input.time_unit", "1 kyr", NULL, &err);
+    itr_settings_set(settings, "trace.tracers", "50", NULL, &err);
+    if (g_file_test(positions, G_FILE_TEST_EXISTS))
+        itr_settings_set(settings, "trace.positions", positions, NULL, &err);
+    g_autoptr(itr_report) report = itr_report_create();
+    itr_input *input = NULL;
+    if (itr_input_open((const char *[]){one, other, NULL}, settings, alone, report, &input, &err) ==
+        ITR_OK)
+        itr_trace(input, &(itr_trace_request){0}, &(bool){false}, &err);
+    itr_input_close(input);
+}
+
+static void pluto(void)
+{
+    trace_dumps("data.0000.flt", "data.0001.flt", "positions");
+}
+
+/* HDF5's own parser is not under test, so lines of numbers and names become datasets and attributes
+ * of two dumps, at the times 0 and 1. A line is "name: words", with "@" first for an attribute. A
+ * table of FLASH's has names and numbers in turn. */
+static void put_line(itr_h5 file, char *line, double time)
+{
+    typedef struct {
+        char name[24];
+        double value;
+    } entry;
+    g_auto(GStrv) part = g_strsplit(line, ": ", 2);
+    if (!part[0] || !part[1])
+        return;
+    g_auto(GStrv) words = g_strsplit(part[1], " ", 1000);
+    const bool is_table = g_str_has_suffix(part[0], "scalars"), is_text = g_ascii_isalpha(*part[1]);
+    const hsize_t count = g_strv_length(words) >> is_table;
+    g_autofree entry *entries = g_new0(entry, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const char *number = words[is_table ? 2 * i + 1 : i];
+        g_strlcpy(entries[i].name, words[i << is_table], sizeof entries->name);
+        entries[i].value = g_str_equal(number, "+") ? time : g_ascii_strtod(number, NULL);
+    }
+    g_auto(itr_h5) text = H5Tcopy(H5T_C_S1), pair = H5Tcreate(H5T_COMPOUND, sizeof(entry));
+    H5Tset_size(text, sizeof entries->name);
+    H5Tinsert(pair, "name", 0, text);
+    H5Tinsert(pair, "value", offsetof(entry, value), H5T_NATIVE_DOUBLE);
+    const itr_h5 type = is_table ? pair : is_text ? text : H5T_NATIVE_DOUBLE;
+    for (size_t i = 0; i < count && !is_table; i++)
+        memmove((char *)entries + i * H5Tget_size(type),
+                is_text ? (void *)entries[i].name : &entries[i].value, H5Tget_size(type));
+    if (*line == '@') {
+        itr_h5_put_numbers(file, part[0] + 1, type, (int)count, entries);
+        return;
+    }
+    g_auto(itr_h5) space = H5Screate_simple(1, &count, NULL);
+    g_auto(itr_h5) dataset =
+        H5Dcreate2(file, part[0], type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, entries);
+}
+
+static void hdf5_mesh(void)
+{
+    static const char *const dumps[] = {"a.out1.00000.athdf", "a.out1.00001.athdf"};
+    g_autofree char *text = NULL;
+    g_file_get_contents("text", &text, NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", 100);
+    for (int dump = 0; dump < 2; dump++) {
+        g_auto(itr_h5) file = itr_h5_create(dumps[dump], H5P_DEFAULT);
+        for (char **line = lines; *line; line++)
+            put_line(file, *line, dump);
+    }
+    trace_dumps(dumps[0], dumps[1], "positions");
 }
 
 static void table(void)
@@ -206,6 +283,34 @@ static const struct {
          "2,1,NA,,-999,1,2,3,4,1,0,0,0,b\n2,2,9,1,1,1,2,3,4,0,1,0,0,c\n1,3,5,1,1,1,2,3,4,1,0,0,0,"
          "d\n"},
         {"stream", stream, {NULL}, "\1\50\4\7"},
+        {"pluto",
+         pluto,
+         {"grid.out", "flt.out", "pluto.ini", "data.0000.flt", "data.0001.flt", "positions"},
+         "# GEOMETRY: SPHERICAL\n2\n1 0 1\n2 1 3\n2\n1 0 1\n2 1 2\n1\n1 0 1\n" NEXT_FILE
+         "0 0 1 0 single_file little rho vx1 vx2 prs\n1 1 1 9 single_file big rho vx1 vx2 "
+         "prs\n" NEXT_FILE "X1-end outflow\nX2-end periodic\n" NEXT_FILE
+         "AAAAAAAAAAAAAAAA>>>>>>>>>>>>>>>>================<<<<<<<<<<<<<<<<" NEXT_FILE
+         "@@@@@@@@AAAAAAAAAAAAAAAA>>>>>>>>================AAAAAAAA<<<<<<<<" NEXT_FILE
+         "r [pc], theta [deg]\n1, 45\n"},
+        {"athena",
+         hdf5_mesh,
+         {"text", "athinput"},
+         "@Time: +\n@Coordinates: cylindrical\n@RootGridSize: 4 2 1\n@MeshBlockSize: 2 2 "
+         "1\n@NumMeshBlocks: 2\n"
+         "@DatasetNames: cons\n@NumVariables: 5\n@VariableNames: dens Etot mom1 mom2 mom3\nLevels: "
+         "0 0\n"
+         "x1f: 0 1 2 2 3 5\nx2f: 0 3 6.3 0 3 6.3\n"
+         "cons: 1 1 1 1 1 4 1 1 9 9 9 9 9 99 9 9 1 1 1 1 1 4 1 1 0 0 1 1 0 0 1 1 0 0 0 0 0 0 0 "
+         "0\n" NEXT_FILE "problem_id = a\ngamma = 1.4\nox1_bc = reflecting\n"},
+        {"flash-mesh",
+         hdf5_mesh,
+         {"text"},
+         "real scalars: time +\ninteger scalars: dimensionality 1 nxb 2 nyb 1 nzb 1\nnode type: 1 "
+         "2 1 1\n"
+         "refine level: 1 1 2 2\nunknown names: dens temp velx he4\n"
+         "bounding box: 0 2 0 0 0 0 2 4 0 0 0 0 2 3 0 0 0 0 3 4 0 0 0 0\n"
+         "dens: 4 4 0 0 2 1 1 1\ntemp: 9 9 0 0 + 1 1 1\nvelx: 1 1 0 0 + 0 0 0\nhe4: 1 1 1 1 1 1 1 "
+         "1\n"},
         {"table",
          table,
          {"text"},

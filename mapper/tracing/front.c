@@ -1,7 +1,6 @@
 /* Along the front's normal, the gas between the tracer and the front was swept up after the tracer.
  * Its column density, over that of all the gas swept up in the interval, is the share that follows
- * the shock. Mass is conserved however the hydro code smears the front, which is taken to be where
- * the pressure is half its peak. */
+ * the shock. Mass is conserved however the hydro code smears the front. */
 #include "mapper/tracing/front.h"
 
 #include <math.h>
@@ -10,12 +9,16 @@ enum {
     MOST_STEPS_AHEAD = 64,
     MOST_STEPS_BEHIND = 256,
     STEPS_IN_PUSH = 16, /* at most, in the distance by which the shock moves the tracer */
-    STEPS_TO_CLEAR = 5  /* of half a cell, from the middle of a front to undisturbed gas */
+    STEPS_TO_CLEAR = 5  /* of half a cell, from a front to undisturbed gas */
 };
 
-/* Shares of the peak pressure: gas with less is untouched, and a front with more ahead is too weak.
- */
-static const double UNTOUCHED = 0.05, WEAKEST = 0.3;
+/* Shares of the peak pressure. Gas with less than the first is untouched, and a front with more
+ * than the second ahead of it is too weak. The front lies at the third: a smeared shock heats gas
+ * before it compresses it fourfold. */
+static const double UNTOUCHED = 0.05, WEAKEST = 0.2, FRONT = 0.25;
+
+/* Of a cell: a front that moves less cannot be timed. */
+static const double LEAST_SWEPT = 0.25;
 
 typedef struct {
     vector normal; /* the way that the front moves */
@@ -82,10 +85,10 @@ static bool find_ahead(itr_probe *probe, const sample *from, const ray *line, fr
     sample last = *from;
     for (int i = 1; i <= MOST_STEPS_AHEAD; i++) {
         const sample next = along(probe, from, line, i);
-        const double half = pressure_of(&found->peak) / 2;
-        const bool crosses = pressure_of(&next) < half;
+        const double level = FRONT * pressure_of(&found->peak);
+        const bool crosses = pressure_of(&next) < level;
         const double part =
-            crosses ? (pressure_of(&last) - half) / (pressure_of(&last) - pressure_of(&next)) : 1;
+            crosses ? (pressure_of(&last) - level) / (pressure_of(&last) - pressure_of(&next)) : 1;
         found->distance += part * line->step;
         found->column += part * line->step *
                          (last.gas.density + part / 2 * (next.gas.density - last.gas.density));
@@ -101,18 +104,18 @@ static bool find_ahead(itr_probe *probe, const sample *from, const ray *line, fr
     return false;
 }
 
-/* Its distance is 0 if the tracer is past the middle already. */
-static bool find_behind(itr_probe *probe, const sample *from, const ray *line, double half,
+/* Its distance is 0 if the tracer is past the front already. */
+static bool find_behind(itr_probe *probe, const sample *from, const ray *line, double level,
                         front *found)
 {
     *found = (front){.peak = *from};
     for (int i = 1; i <= MOST_STEPS_BEHIND; i++) {
         const sample next = along(probe, from, line, -i);
         const double here = pressure_of(&found->peak), there = pressure_of(&next);
-        if (here >= half && there <= here)
+        if (here >= level && there <= here)
             return true;
-        if (here < half && there >= half)
-            found->distance = (i - (there - half) / (there - here)) * line->step;
+        if (here < level && there >= level)
+            found->distance = (i - (there - level) / (there - here)) * line->step;
         found->peak = next;
     }
     return false;
@@ -123,7 +126,7 @@ double itr_front_time(itr_stepper *stepper, sample *start, const sample *end)
     ray line;
     front now, then;
     if (!aim(stepper, start, end, &line) || !find_ahead(&stepper->later, end, &line, &now) ||
-        !find_behind(&stepper->earlier, start, &line, pressure_of(&now.peak) / 2, &then))
+        !find_behind(&stepper->earlier, start, &line, FRONT * pressure_of(&now.peak), &then))
         return NAN;
     const double dt = stepper->duration;
     const sample ahead =
@@ -131,7 +134,7 @@ double itr_front_time(itr_stepper *stepper, sample *start, const sample *end)
     const double pushed =
         dot(plus(plus(end->place, -1, start->place), -dt, ahead.velocity), line.normal);
     const double swept = then.distance + pushed + now.distance;
-    if (swept < line.width)
+    if (swept < LEAST_SWEPT * line.width)
         return NAN;
     if (now.column > 2 * ahead.gas.density * (swept + line.width)) /* it was shocked long before */
         return NAN;

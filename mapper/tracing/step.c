@@ -97,6 +97,18 @@ static bool is_in_source(itr_stepper *stepper, const sample *start, const sample
     return divergence * stepper->duration > least_growth;
 }
 
+/* A tracer's first temperature sets its ions. At the edge of an explosion's set-up, interpolation
+ * gives temperatures that no gas had, so there the cell's own values count. */
+static itr_gas first_gas(itr_probe *probe, const sample *start)
+{
+    const float contrast = 3, temperature = start->gas.temperature;
+    const int64_t index = itr_probe_cell(probe, start->native, (double[3]){0});
+    const itr_gas cell = itr_flow_cell(probe->flow, index, start->native);
+    return temperature > contrast * cell.temperature || cell.temperature > contrast * temperature
+               ? cell
+               : start->gas;
+}
+
 float itr_step_back(itr_stepper *stepper, itr_path_point *point)
 {
     const itr_flow *later = stepper->later.flow;
@@ -114,7 +126,7 @@ float itr_step_back(itr_stepper *stepper, itr_path_point *point)
     const double share = itr_front_may_have_passed(&start.gas, &end.gas)
                              ? itr_front_time(stepper, &start, &end)
                              : NAN;
-    point->gas = start.gas;
+    point->gas = stepper->reaches_first ? first_gas(&stepper->earlier, &start) : start.gas;
     for (int axis = 0; axis < later->layout->dimensions; axis++)
         point->position[axis] = (float)start.native[axis];
     return (float)share;

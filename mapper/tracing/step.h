@@ -10,6 +10,7 @@
 typedef struct {
     itr_probe earlier, later;
     double duration;             /* s */
+    bool reaches_first;          /* the earlier dump is the run's first */
     const itr_condition *source; /* trace.source, or NULL */
 } itr_stepper;
 

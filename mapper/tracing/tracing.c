@@ -264,6 +264,7 @@ static itr_status move_some(const void *context, int thread G_GNUC_UNUSED, size_
     const itr_tracing *self = job->tracing;
     const int64_t from = job->group->dump;
     itr_stepper stepper = {.duration = self->input->time[from] - self->input->time[job->to],
+                           .reaches_first = job->to == 0,
                            .source = self->source};
     itr_probe_start(&stepper.earlier, self->flows[job->to]);
     itr_probe_start(&stepper.later, self->flows[from]);

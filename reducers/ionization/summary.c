@@ -179,7 +179,7 @@ static void judge_cadence(const itr_solver_options *options, const itr_tally *ta
                        "The snapshots are too sparse to resolve the shocks: in %.0f of the %.0f "
                        "tracers whose temperature jumps, the mean charge of %s may be off by over "
                        "%g. The estimated error is %.2g charges on average and up to %.2g. Write "
-                       "particle files more often.",
+                       "snapshots more often.",
                        tallies[UNRESOLVED].sum, error->count, symbol, ITR_UNRESOLVED_CHARGES, mean,
                        error->most);
 }
