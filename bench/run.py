@@ -27,6 +27,7 @@ from mesh import mesh
 from part import Bench, print_heading, print_row
 from plan import plan
 from python import python
+from release import release
 from remnant import MODES, time_remnant
 from scale import scale
 from spectra import error_of_sum, remnant_fields, write_every_ion, write_remnant
@@ -379,7 +380,8 @@ def dashboard(bench: Bench) -> None:
 
 
 PARTS = {part.__name__: part
-         for part in (solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
+         for part in (release,
+                      solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
                       mesh, viewer, scale, stages, plan,
                       projections, remnant, burning, plugin, store, insitu, continuum, spectrum,
                       analysis, dashboard, commands, python)}
