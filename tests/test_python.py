@@ -105,7 +105,8 @@ def test_mesh_dumps_are_traced_without_a_directory(iontrace, tmp_path, capfd):
 
 
 def test_solve_writes_a_directory_that_the_command_reads(iontrace, tmp_path):
-    result = itr.solve(**shocked(), out=tmp_path / "out")
+    result = itr.solve(**shocked(), out=tmp_path / "out", every=13)
+    assert len(list((tmp_path / "out").glob("frame_*.h5"))) == 4
     assert_same_bits(result, itr.solve(**shocked()))
     assert "7" in iontrace("info", tmp_path / "out").stdout
 

@@ -198,7 +198,7 @@ static itr_status try_out(const itr_steering *steering, const itr_settings *sett
 /* Have a host send the frames that these settings need. Gives the snapshot after which it does. */
 static int64_t order_frames(const itr_steering *steering, const itr_settings *settings)
 {
-    if (steering->request->inputs)
+    if (!itr_request_listens(steering->request))
         return -1;
     itr_schedule schedule = itr_schedule_start(NULL, settings, 1);
     return itr_listener_want_frames(steering->parts.input, itr_schedule_frame_step(&schedule)) - 1;
@@ -229,7 +229,7 @@ static itr_status check_log(const itr_steering *steering, itr_error *err)
 
 void itr_steering_show_host(itr_steering *steering)
 {
-    if (!steering || steering->request->inputs)
+    if (!steering || !itr_request_listens(steering->request))
         return;
     const itr_input *input = steering->parts.input;
     itr_run_status *status = itr_steering_log_status(steering->steering_log);
@@ -298,7 +298,7 @@ static itr_status find_frame(const itr_steering *steering, int64_t *snapshot, it
 {
     const itr_input *input = steering->parts.input;
     const itr_input_info *info = itr_input_describe(input);
-    bool live = !steering->request->inputs;
+    bool live = itr_request_listens(steering->request);
     int64_t first = MAX(*snapshot, info->first_snapshot);
     for (int64_t s = first; s < (live ? first + FARTHEST_FRAME : info->snapshots); s++)
         if (live ? itr_listener_has_frame(input, s) : !info->frame || info->frame[s]) {
@@ -357,7 +357,7 @@ static itr_status place_changes(const itr_steering *steering, char *const *order
 static itr_status place(const itr_steering *steering, char **orders, int64_t snapshot,
                         int64_t *steps, itr_request *for_host, itr_error *err)
 {
-    bool live = !steering->request->inputs;
+    bool live = itr_request_listens(steering->request);
     for (char **order = orders; live && *order; order++)
         if (!itr_listener_has_host(steering->parts.input) && !g_str_equal(*order, "resume"))
             return itr_fail(err, "the host has gone, so the listener takes no orders until it "
