@@ -28,8 +28,8 @@ def compare(bench: Bench, title: str, histories: Histories) -> None:
     folder, gas = bench.scratch / "input", as_gas(histories, bench.rng)
     show("FLASH", histories.write_flash(folder, bench.rng))
     show("Gadget", write_snapshots(folder, gas, dtype="f4"))
-    gas.tag = gas.tag.astype("u8") + np.uint64(10**11)
-    show("Gadget, long IDs", write_snapshots(folder, gas, dtype="f4"))
+    gas.tag = np.sort(bench.rng.choice(2**60, len(gas.tag), replace=False)).astype("u8")
+    show("Gadget, scattered IDs", write_snapshots(folder, gas, dtype="f4"))
 
 
 def gadget(bench: Bench) -> None:

@@ -283,9 +283,9 @@ def matter(bench: Bench) -> None:
     folder = histories.write_flash(bench.scratch / "flash", bench.rng)
     cases: dict[str, list[str]]
     cases = {"without masses": ["mass.source=none"], "masses by volume": [],
-             "layers of ejecta": ["region.a.where=x < 0.3", "region.a.mass_fractions=Fe:1",
+             "layers of ejecta": ["region.a.where=x < 3e18", "region.a.mass_fractions=Fe:1",
                                   "region.a.may_start_empty=yes", "region.b.may_start_empty=yes",
-                                  "region.b.where=x < 0.6", f"region.b.mass_fractions={EJECTA}"],
+                                  "region.b.where=x < 6e18", f"region.b.mass_fractions={EJECTA}"],
              "a trigger that never fires": ["trigger.a.when=mass_fraction(di/Fe > 0.5) > 1"]}
     print_times("Matter", histories, {
         label: bench.launcher.time(folder, *(f"--set={setting}" for setting in settings))

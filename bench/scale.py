@@ -40,7 +40,7 @@ def write_placed(bench: Bench, snapshots: int, tracers: int) -> Path:
     with h5py.File(path, "a") as file:
         position = file.create_dataset("position", (snapshots, tracers, 3), "f4",
                                        chunks=(1, min(tracers, 2000), 3))
-        position[0] = position[-1] = bench.rng.random((tracers, 3), np.float32)
+        position[0] = position[-1] = 1e19 * bench.rng.random((tracers, 3), np.float32)
     return path
 
 

@@ -34,7 +34,7 @@ class Histories(NamedTuple):
 
     def write_flash(self, folder: Path, rng: Generator) -> Path:
         """A particle file for each snapshot, each with its rows in a new random order."""
-        position = rng.random((self.temperature.shape[1], 3))
+        position = 1e19 * rng.random((self.temperature.shape[1], 3))
         return write_run(folder, *self, seed=rng,
                          position=np.broadcast_to(position, (len(self.time), *position.shape)))
 

@@ -1,7 +1,7 @@
 #include "flash_plugin/intake.h"
 
+#include "core/tag_index.h"
 #include "mapper/parcel.h"
-#include "mapper/tag_index.h"
 
 #include <inttypes.h>
 

@@ -50,6 +50,12 @@ void itr_dump_walk_begin(itr_dump_walk *walk, const itr_input *input, int64_t fi
     if (first < walk->next) /* whoever goes back needs the birth fields again */
         itr_dump_walk_clear(walk);
     walk->next = first + count;
+    /* A rank may meet every tracer in time, so with many ranks the index would outgrow its share.
+     */
+    enum { FEW_RANKS = 4 };
+    walk->keeps_far = input->team.size <= FEW_RANKS;
+    if ((walk->far.applicant_count > 0 || walk->far.overrun) && !itr_tag_index_admit(&walk->far))
+        itr_tag_index_clear(&walk->far);
     int64_t total = 0;
     for (int s = 0; s < count; s++)
         total += input->rows[first + s];
@@ -79,6 +85,14 @@ static bool has_met(const itr_dump_walk *walk, uint64_t tag)
            ((const uint64_t *)walk->met.bytes)[tag / 64] >> tag % 64 & 1;
 }
 
+static bool meets_far_tags(itr_dump_walk *walk, const itr_block *block)
+{
+    if (!walk->keeps_far)
+        return true;
+    g_autofree uint32_t *slots = g_new(uint32_t, block->tracers);
+    return !itr_tag_index_find(&walk->far, block->tag, block->tracers, slots);
+}
+
 bool itr_dump_walk_meets(itr_dump_walk *walk, const itr_block *block)
 {
     const uint64_t most_tags = UINT64_C(1) << 26; /* the bitmap must not grow with the whole run */
@@ -90,7 +104,7 @@ bool itr_dump_walk_meets(itr_dump_walk *walk, const itr_block *block)
     for (size_t i = 0; i < block->tracers; i++) {
         uint64_t tag = (uint64_t)block->tag[i], bit = UINT64_C(1) << tag % 64;
         if (tag >= most_tags)
-            return true;
+            return meets_far_tags(walk, block) || fresh;
         if (tag / 8 >= walk->met.size)
             itr_region_reserve(&walk->met, tag / 8 + 1);
         uint64_t *word = (uint64_t *)walk->met.bytes + tag / 64;
@@ -105,6 +119,7 @@ bool itr_dump_walk_meets(itr_dump_walk *walk, const itr_block *block)
 void itr_dump_walk_clear(itr_dump_walk *walk)
 {
     itr_region_clear(&walk->met);
+    itr_tag_index_clear(&walk->far);
     walk->met_in_full = 0;
 }
 

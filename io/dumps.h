@@ -3,7 +3,7 @@
 #define ITR_IO_DUMPS_H
 
 #include "core/columns.h"
-#include "core/region.h"
+#include "core/tag_index.h"
 #include "io/reader.h"
 
 /** Fills in the header of a file, which is plain data and starts as zeros. */
@@ -31,6 +31,8 @@ typedef struct {
     int64_t next;         /* the snapshot after the last batch */
     itr_region met;       /* a bit for each small tag that this rank has delivered */
     uint64_t met_in_full; /* it has delivered all tags from 1 to this */
+    itr_tag_index far;    /* the large tags that it has delivered in earlier batches */
+    bool keeps_far;
 } itr_dump_walk;
 
 void itr_dump_walk_begin(itr_dump_walk *walk, const itr_input *input, int64_t first, int count);

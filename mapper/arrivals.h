@@ -3,8 +3,8 @@
 #ifndef ITR_MAPPER_ARRIVALS_H
 #define ITR_MAPPER_ARRIVALS_H
 
+#include "core/tag_index.h"
 #include "mapper/assembly.h"
-#include "mapper/tag_index.h"
 
 typedef struct itr_arrivals itr_arrivals;
 

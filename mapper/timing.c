@@ -3,7 +3,7 @@
 #include "core/columns.h"
 #include "core/order.h"
 #include "core/region.h"
-#include "mapper/tag_index.h"
+#include "core/tag_index.h"
 
 #include <glib.h>
 #include <math.h>

@@ -212,7 +212,8 @@ def test_an_input_that_was_edited_is_refused(iontrace, refusal, write_histories,
                                              place):
     source = write_histories(out.with_name("in.h5"), time=1e9 * np.arange(9),
                              temperature=np.full((9, 5), 1e7), density=np.full((9, 5), 1e-24),
-                             mass=np.ones(5), mass_fractions={"Fe": np.ones(5) / 2, "O": [0.5] * 5})
+                             mass=np.full(5, 1e30),
+                             mass_fractions={"Fe": np.ones(5) / 2, "O": [0.5] * 5})
     iontrace("run", source, "--out", out, *OFTEN, ranks=2)
     iontrace("run", source, "--out", out, "--resume")
     with h5py.File(source, "r+") as file:

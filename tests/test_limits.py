@@ -132,6 +132,6 @@ def test_too_many_tracers_for_the_memory_are_an_error(run, tmp_path):
     shape = 1, 15 * 10**6
     path = claim(tmp_path / "in.h5", time=(1,))
     with h5py.File(path, "a") as file:  # zeros would mean absent tracers
-        for name in "temperature", "density":
-            file.create_dataset(name, shape, "f4", chunks=True, fillvalue=1)
+        for name, value in ("temperature", 1e7), ("density", 1e-24):
+            file.create_dataset(name, shape, "f4", chunks=True, fillvalue=value)
     assert "out of memory" in run(path)

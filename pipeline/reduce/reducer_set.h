@@ -3,9 +3,9 @@
 #ifndef ITR_PIPELINE_REDUCE_REDUCER_SET_H
 #define ITR_PIPELINE_REDUCE_REDUCER_SET_H
 
+#include "core/tag_index.h"
 #include "io/result_writer.h"
 #include "mapper/exchange.h"
-#include "mapper/tag_index.h"
 #include "pipeline/reduce/sample_repair.h"
 
 #include <iontrace/reducer.h>

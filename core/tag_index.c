@@ -1,4 +1,4 @@
-#include "mapper/tag_index.h"
+#include "core/tag_index.h"
 
 #include "cpu.h"
 

@@ -1,8 +1,8 @@
 /** The tags that a rank has met. Each has a slot: 0, 1, 2, ... in order of arrival, and in order of
  *  tag among those that arrive together. Tracers with near tags are often alike, which suits vector
  *  solvers, and a result is written in that order. */
-#ifndef ITR_MAPPER_TAG_INDEX_H
-#define ITR_MAPPER_TAG_INDEX_H
+#ifndef ITR_CORE_TAG_INDEX_H
+#define ITR_CORE_TAG_INDEX_H
 
 #include "core/region.h"
 
