@@ -189,6 +189,11 @@ soak: $(PROGRAM) $(BUILD)/tests/host $(FAULTS)
 
 SANITIZED := -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# The tests that read damaged or odd input, move memory about, or fail half-way. The others check
+# numbers, at several times the cost; `make sanitize TESTS=tests` runs them too.
+SANITIZED_TESTS := $(patsubst %,tests/test_%.py,absent apertures checkpoints cli columns export flash \
+    formats gadget inputs insitu limits mesh observer pipeline results serve store track)
+
 # 99 is no status of the program's own. Older GLib hides leaks unless it is told to use malloc.
 # hwloc's plug-ins leak, and are unloaded before a suppression can name them.
 # The benchmark preloads a library ahead of the sanitizer.
@@ -198,7 +203,7 @@ sanitize:
 	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	HWLOC_PLUGINS_PATH= LSAN_OPTIONS='suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0' \
 	$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize \
-	    CFLAGS='$(SANITIZED)'
+	    CFLAGS='$(SANITIZED)' TESTS='$(if $(filter file,$(origin TESTS)),$(SANITIZED_TESTS),$(TESTS))'
 
 # Each parser of tests/fuzz.c runs in a folder of its own, which keeps its corpus and findings.
 # Clang takes minutes to optimise the instrumented burning kernel.
