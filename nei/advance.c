@@ -24,7 +24,7 @@ typedef struct {
     float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
     float peak_temperature[WIDTH], exposure_in_jumps[WIDTH];
     float excess[WIDTH], log_rest[WIDTH], expansion[WIDTH], growth[WIDTH];
-    int32_t shocked[WIDTH];
+    float shocked[WIDTH];
     uint32_t samples_outside[WIDTH];
 } samples;
 
@@ -34,7 +34,7 @@ typedef struct {
     float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
     double time[WIDTH]; /* if tracers have their own */
     float log_swelling[WIDTH], rise[WIDTH];
-    int32_t shock[WIDTH], special[WIDTH];
+    float shock[WIDTH], special[WIDTH]; /* the second is positive if so */
 } snapshot;
 
 /* A tile's tracers on their way through a block. */
@@ -73,6 +73,44 @@ static inline float log_ratio(float to, float from)
     return itr_logf(within(larger(to, 1e-37f) / larger(from, 1e-37f), 1e-30f, 1e30f));
 }
 
+/* An absent tracer keeps what it had. */
+#define TAKE(field, value)                                                                         \
+    __typeof__(last->field[0]) old_##field = last->field[i], new_##field = value;                  \
+    next->field[i] = present ? new_##field : old_##field
+
+/* Apply the test for shocks, which an absent tracer's lack of change leaves as it was. This is not
+ * in the loop that calls it, since GCC does not vectorize an OpenMP loop that declares structures.
+ */
+static inline __attribute__((always_inline)) void
+watch_sample(const samples *last, samples *next, snapshot *row, int i, float duration, float coasts,
+             float squeezing, float after_heat_lag, float *swelling, float *lag)
+{
+    itr_change change = {duration,
+                         log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
+                         log_ratio(last->gas_density[i], next->gas_density[i]) / 3,
+                         0,
+                         squeezing,
+                         next->gas_temperature[i]};
+    *swelling = change.swelling = itr_expf(change.log_swelling);
+    itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
+                             last->growth[i], last->shocked[i]};
+    itr_verdict verdict = itr_watch_change(&watch, change);
+    next->excess[i] = watch.excess;
+    next->log_rest[i] = watch.log_rest;
+    next->expansion[i] = watch.expansion;
+    float growth = last->growth[i], now = row->gas_temperature[i];
+    next->growth[i] = now == now ? watch.growth : growth;
+    next->shocked[i] = watch.shocked;
+    float floored =
+        next->gas_temperature[i] < ITR_WARMEST_FLOOR ? verdict.rise * -watch.log_rest : 0;
+    float cut = coasts * itr_need_of_pieces(change.log_swelling, change.log_warming);
+    row->log_swelling[i] = change.log_swelling;
+    row->rise[i] = verdict.rise;
+    row->shock[i] = verdict.shock;
+    *lag = verdict.after_heat > 0 ? after_heat_lag : 1;
+    row->special[i] = larger(larger(verdict.shock, floored), cut);
+}
+
 /* Fill the tile's next row as if each sample ended one interval. Returns whether any is special.
  * Writing `next` apart from `last` avoids masked stores, which the next snapshot would wait for. */
 ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
@@ -89,13 +127,11 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
     double common_time = p->block->tracer_time ? 0 : p->block->time[s];
     int coasts = solver->options.between == ITR_BETWEEN_SHOCKS, r = tile->rows, any = 0;
     float after_heat_lag = solver->after_heat_lag;
-    int steady_counts = solver->gas_density != ITR_DENSITY;
+    float squeezing =
+        solver->gas_density == ITR_DENSITY ? 0 : 1e-30f; /* then a steady one counts */
 #pragma omp simd
     for (int i = 0; i < WIDTH; i++) {
         int present = row->gas_temperature[i] == row->gas_temperature[i];
-#define TAKE(field, value)                                                                         \
-    __typeof__(last->field[0]) old_##field = last->field[i], new_##field = value;                  \
-    next->field[i] = present ? new_##field : old_##field
         TAKE(temperature, row->temperature[i]);
         TAKE(density, row->density[i]);
         TAKE(gas_temperature, row->gas_temperature[i]);
@@ -103,34 +139,10 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
         TAKE(time, common_time + row->time[i]);
         duration[i] = (float)(next->time[i] - old_time);
     }
-#pragma omp simd reduction(| : any)
-    for (int i = 0; i < WIDTH; i++) {
-        int present = row->gas_temperature[i] == row->gas_temperature[i];
-        itr_change change = {duration[i],
-                             log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
-                             log_ratio(last->gas_density[i], next->gas_density[i]) / 3,
-                             0,
-                             steady_counts,
-                             next->gas_temperature[i]};
-        swelling[i] = change.swelling = itr_expf(change.log_swelling);
-        itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
-                                 last->growth[i], last->shocked[i]};
-        itr_verdict verdict = itr_watch_change(&watch, change);
-        TAKE(excess, watch.excess);
-        TAKE(log_rest, watch.log_rest);
-        TAKE(expansion, watch.expansion);
-        TAKE(growth, watch.growth);
-        TAKE(shocked, watch.shocked);
-#undef TAKE
-        int floored = (verdict.rise > 0) & (watch.log_rest < 0) &
-                      (next->gas_temperature[i] < ITR_WARMEST_FLOOR);
-        int cut = coasts & itr_needs_pieces(change.log_swelling, change.log_warming);
-        row->log_swelling[i] = change.log_swelling;
-        row->rise[i] = verdict.rise;
-        row->shock[i] = verdict.shock;
-        tile->lag[r][i] = verdict.after_heat ? after_heat_lag : 1;
-        any |= row->special[i] = present & (verdict.shock | floored | cut);
-    }
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++)
+        watch_sample(last, next, row, i, duration[i], (float)coasts, squeezing, after_heat_lag,
+                     &swelling[i], &tile->lag[r][i]);
     if (coasts && solver->density != solver->gas_density) {
 #pragma omp simd
         for (int i = 0; i < WIDTH; i++)
@@ -155,6 +167,8 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
             last->samples_outside[i] + (present & (tabulated != temperature));
         next->peak_temperature[i] = larger(temperature, last->peak_temperature[i]);
     }
+    for (int i = 0; i < WIDTH; i++)
+        any |= row->special[i] > 0;
     return any;
 }
 
@@ -265,7 +279,7 @@ static void split(const tile_work *p, const samples *last, samples *next, const 
                       last->log_rest[i]};
     out->pieces.count = 0;
     out->first_shock = -1;
-    if (row->shock[i]) {
+    if (row->shock[i] > 0) {
         split_shocked(p, last, next, row, i, from, out);
         return;
     }
@@ -295,7 +309,7 @@ static itr_status take_special(tile_work *p, const samples *last, samples *next,
     split_interval parts[WIDTH];
     int special[WIDTH], count = 0, rows = 1;
     for (int i = 0; i < tile->tracers; i++)
-        if (row->special[i]) {
+        if (row->special[i] > 0) {
             split(p, last, next, row, i, &parts[count]);
             rows = parts[count].pieces.count > rows ? parts[count].pieces.count : rows;
             special[count++] = i;

@@ -5,7 +5,7 @@
 void itr_pieces_coast(itr_pieces *pieces, itr_point from, itr_interval whole, float log_swelling)
 {
     double log_warming = log((double)whole.end.temperature / from.temperature);
-    int count = itr_needs_pieces(log_swelling, (float)log_warming)
+    int count = itr_need_of_pieces(log_swelling, (float)log_warming) > 0
                     ? (int)fmin(ceilf(log_swelling / ITR_PIECE_SWELLING), ITR_MAX_COASTING_PIECES)
                     : 1;
     if (count > 1) {

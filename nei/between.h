@@ -4,6 +4,7 @@
 #define ITR_NEI_BETWEEN_H
 
 #include "nei/backend.h"
+#include "nei/bounds.h"
 
 /* An expansion is cut into pieces in which ln(size) grows by no more than this, unless ln T changes
  * by less. In each, ln T is then linear in the exposure to about 1e-3. */
@@ -24,10 +25,10 @@ static inline float itr_coasting_mean(float swelling)
     return (1 + swelling) / (2 * swelling * swelling);
 }
 
-static inline int itr_needs_pieces(float log_swelling, float log_warming)
+/** Positive if an interval is to be cut. */
+static inline float itr_need_of_pieces(float log_swelling, float log_warming)
 {
-    return (log_swelling > ITR_PIECE_SWELLING) &
-           ((log_warming > ITR_PIECE_SWELLING) | (log_warming < -ITR_PIECE_SWELLING));
+    return smaller(log_swelling, larger(log_warming, -log_warming)) - ITR_PIECE_SWELLING;
 }
 
 /** Append an interval in which T is a power of the density, as in adiabatic or isothermal gas. */

@@ -14,7 +14,7 @@ typedef struct {
     float log_rest;  /* as in itr_point */
     float expansion; /* 1/s: d ln(size) / dt if the gas had kept expanding as it did unheated */
     float growth;    /* K / K_0 - 1 in the shock that is under way, or 0 */
-    int shocked;     /* whether there has been any shock */
+    float shocked;   /* 1 once there has been a shock */
 } itr_shock_watch;
 
 /** From one sample to the next. */
@@ -22,14 +22,15 @@ typedef struct {
     float duration;               /* s */
     float log_warming;            /* the change of ln T */
     float log_swelling, swelling; /* that of ln(size), and the ratio of sizes */
-    int steady_counts;            /* as compression, in an input that has no mass density to tell */
+    float squeezing;              /* a log_swelling below this is compression */
     float temperature;            /* K, at the later sample */
 } itr_change;
 
+/** Rises of ln(threshold), each of which may be 0. */
 typedef struct {
-    float rise;     /* of ln(threshold), or 0 */
-    int shock;      /* whether a shock made it */
-    int after_heat; /* or else, whether it adds to the heat of an earlier one */
+    float rise;
+    float shock;      /* the rise, if a shock made it */
+    float after_heat; /* the rise, if it adds to the heat of an earlier shock */
 } itr_verdict;
 
 #define ITR_NOISE 0.09531018f     /* ln 1.1 */
@@ -40,7 +41,8 @@ typedef struct {
 /* Below this temperature, a rise of K that is no shock's is taken for the work of a floor. */
 #define ITR_WARMEST_FLOOR 1e6f /* K */
 
-/** Take in a change, but for itr_rest_after_floor. It has no branch, so that it vectorizes. */
+/** Take in a change, but for itr_rest_after_floor. It only selects among floats, so that it
+ * vectorizes. */
 static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change change)
 {
     float excess = watch->excess + (change.log_warming + 2 * change.log_swelling);
@@ -48,23 +50,21 @@ static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change ch
     float trend = watch->expansion * change.duration;
 
     /* On a temperature floor K rises too, but T does not. */
-    int heated = (rise > 0) & (change.log_warming > rise / 2);
-    int compressed = (change.log_swelling < 0) |
-                     (change.steady_counts & (change.log_swelling == 0)) |
-                     (change.swelling - 1 < ITR_CHECKED_GROWTH * trend);
-    int shock = (heated & compressed) | ((rise > 0) & (change.log_warming > ITR_LOG_TRIPLE));
+    float heating = change.log_warming > rise / 2 ? rise : 0;
+    float shock = larger(change.log_swelling < change.squeezing ? heating : 0,
+                         change.swelling - 1 < ITR_CHECKED_GROWTH * trend ? heating : 0);
+    shock = larger(shock, change.log_warming > ITR_LOG_TRIPLE ? rise : 0);
 
     /* A poorly resolved shock in expanding gas goes on heating it without compressing it. */
-    int after_heat =
-        (rise > 0) & !shock & watch->shocked & (change.temperature > ITR_WARMEST_FLOOR);
+    float after_heat = (change.temperature > ITR_WARMEST_FLOOR ? rise - shock : 0) * watch->shocked;
 
-    float expansion = larger(change.swelling - 1, 0) / change.duration;
-    int keeps_trend = heated | shock | !(change.duration > 0);
-    watch->expansion = (keeps_trend ? watch->expansion : expansion) / larger(change.swelling, 1);
-    watch->excess = excess - rise + loss;
-    watch->log_rest = smaller(watch->log_rest + loss, 0) - (shock | after_heat ? rise : 0);
-    watch->shocked |= shock;
-    watch->growth = shock ? watch->growth : 0;
+    float expansion = larger(change.swelling - 1, 0) / larger(change.duration, 1e-30f);
+    float unheated = heating + shock > 0 ? 0 : change.duration;
+    watch->expansion = (unheated > 0 ? expansion : watch->expansion) / larger(change.swelling, 1);
+    watch->excess = larger(excess - rise, -ITR_NOISE);
+    watch->log_rest = smaller(watch->log_rest + loss, 0) - (shock + after_heat);
+    watch->shocked = larger(watch->shocked, smaller(shock * (2 / ITR_LEAST_RISE), 1));
+    watch->growth = shock > 0 ? watch->growth : 0;
     return (itr_verdict){rise, shock, after_heat};
 }
 

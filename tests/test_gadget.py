@@ -75,7 +75,8 @@ def test_ions_are_those_of_the_same_histories(iontrace, run, write_histories, tm
     folder = write_snapshots(tmp_path / "in", gas, files=3)
     histories = write_histories(tmp_path / "in.h5", time=gas.time, temperature=gas.temperature,
                                 density=gas.density)
-    truth, result = (run(source, "--elements", "O,Fe") for source in (histories, folder))
+    truth, result = (run(source, "--elements", "O,Fe", "--set", "input.between=linear")
+                     for source in (histories, folder))  # only one has positions to time shocks by
     for name in "ions/O", "ions/Fe":
         np.testing.assert_allclose(result[name], truth[name], atol=1e-5)
     iontrace("map", tmp_path / "out", "--quantity", "di/Fe", "--out", tmp_path / "fe.png")

@@ -297,7 +297,8 @@ def test_files_that_are_no_results(refusal, remnant, tmp_path):
 
 def test_the_sample_run_shows_its_cavity_and_cloud(iontrace, tmp_path):
     sample = Path(__file__).parent.parent / "examples/sedov/flash"
-    iontrace("run", sample, "--elements", "Fe", "--out", tmp_path / "result")
+    iontrace("run", sample, "--elements", "Fe", "--out", tmp_path / "result",
+             "--set", "electrons.temperature=gas")
     iontrace("map", tmp_path / "result", "--quantity", "density", "--pixels", 100,
              "--out", tmp_path / "density.fits")
     density, (r, z), _ = read_fits(tmp_path / "density.fits")
