@@ -151,7 +151,9 @@ def test_shocks_are_timed_alike_however_they_are_run(iontrace, write_histories, 
     options = "--elements", "O", "--set", "mass.source=none"
     iontrace("run", source, "--out", tmp_path / "plain", *options)
     expected = results(tmp_path / "plain")["final.h5"]
-    assert np.abs(datasets(tmp_path / "plain/final.h5")["shock_time"] - hit).max() < 0.04e9
+    after = -hit % 1e9 / 1e9
+    np.testing.assert_allclose(datasets(tmp_path / "plain/final.h5")["shock_time"],
+                               hit - 0.2e9 * after * (1 - after), atol=1e5)  # as the manual says
 
     iontrace("pack", source, "--out", tmp_path / "store", "--set", "store.block_snapshots=3",
              ranks=2)
