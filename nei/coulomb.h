@@ -30,9 +30,8 @@ static inline double itr_share_after_jump(double phi, double share, double log_r
     return share + (phi - share) * old_heat;
 }
 
-/* A particle of mass A and charge q at T, among heavier and slower ones, takes the time
- * ITR_SPITZER T^1.5 / (coupling n ln L) to reach their temperature if it is an electron (Spitzer
- * 1962, eq. 5-31). In s cm^-3 K^-1.5. */
+/* Electrons reach the ions' temperature in the time ITR_SPITZER T_e^1.5 / (n ln L), with n the sum
+ * of n q^2 / A over the ions (Spitzer 1962). In s cm^-3 K^-1.5. */
 #define ITR_SPITZER 252.7
 #define ITR_LOG_KELVIN_PER_EV 9.35914980
 

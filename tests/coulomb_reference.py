@@ -58,7 +58,7 @@ def integrate_mixture(rates, ions, flow, span, electron_temperature, shock_ratio
     own = list((ion_temperatures or {}).values())
 
     def level(t_ions, t_e, y, nuclei, electrons, coulomb_log):
-        """Spitzer's (1962) equation 5-31 for each pair of elements, and for the electrons."""
+        """Spitzer's (1962) rate for each pair of elements, and for the electrons."""
         shares, mass = np.add.reduceat(y, starts), weight[starts]
         squares = np.add.reduceat(y * charge ** 2, starts) / shares
         ion_log = 23 - np.log(shares @ squares * np.sqrt(electrons * nuclei * KELVIN_PER_EV / t_e)
