@@ -113,8 +113,6 @@ static void to_cartesian(const itr_timing *timing, const motion *of, double plac
 /* The share g for which x1 - x0 = dt [(1 - g) v0 + g v1] holds best, or NaN. */
 static float share_after_shock(const itr_timing *timing, const motion *then, const motion *now)
 {
-    if (!(then->temperature > 0))
-        return NAN;
     double x0[3], v0[3], x1[3], v1[3], along = 0, square = 0;
     to_cartesian(timing, then, x0, v0);
     to_cartesian(timing, now, x1, v1);
