@@ -139,6 +139,15 @@ def test_each_element_has_the_width_of_its_own_temperature(spectrum, tmp_path):
         assert sigma / centre == pytest.approx(speed / LIGHT, rel=0.012 if symbol == "Fe" else 2e-3)
 
 
+def test_ions_that_an_explosion_left_too_hot_for_a_width_still_shine(spectrum, tmp_path):
+    def photons(kelvin):
+        result = write_gas(tmp_path / f"{kelvin:g}.h5", {
+            "electron_temperature": [2e7], "mass": [1.0], "ions/Fe": [only("Fe", 8)["Fe"]],
+            "ion_temperatures/Fe": [kelvin]}, mass_fractions="Fe:1")
+        return spectrum(result, 1, 14, 50, "lines")[1].sum()
+    assert photons(5e13) == pytest.approx(photons(1e10), rel=1e-3)
+
+
 def bare_silicon(path, geometry, velocity):
     fields = {"electron_temperature": [3e6], "mass": [1.0], "velocity": [velocity],
               "position": [np.ones(len(velocity))], "ions/Si": [only("Si", 14)["Si"]]}

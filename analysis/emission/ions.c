@@ -7,6 +7,9 @@
 #include <string.h>
 
 enum { CHUNK_ROWS = 1 << 14, MANY_EMITTERS = 1000 };
+
+/* Heavy ions in the set-up of an explosion can be hotter than this. Their lines are given its
+ * width, which is already over a tenth of their energy. */
 #define HOTTEST_K 1e13
 
 /* Rarer ions are far below any solver's tolerance, and are left out to save their time. */
@@ -124,8 +127,9 @@ static fault visit_emitter(const reader *self, size_t e, double atoms_per_gram)
     for (int q = 0; q < count && self->doubtful; q++)
         if (isnan(ions.fraction[q]))
             return NO_FRACTIONS;
-    if (!(ions.t_k >= 0 && ions.t_k <= HOTTEST_K))
+    if (!(ions.t_k >= 0 && isfinite(ions.t_k)))
         return NO_TEMPERATURE;
+    ions.t_k = MIN(ions.t_k, HOTTEST_K);
     self->visit(self->context, e, &ions);
     return SOUND;
 }
