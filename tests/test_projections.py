@@ -281,6 +281,13 @@ def test_degenerate_results_keep_their_mass(draw, tmp_path, position, geometry):
         assert np.nanmax(draw("q", *view)[0]) == pytest.approx(7)
 
 
+def test_gas_that_a_distribution_leaves_out_does_not_stretch_its_axes(iontrace, tmp_path):
+    write_result(tmp_path / "final.h5", None, {
+        "mass": [1.0, 1.0], "electron_temperature": [100, 2e7], "shock_age": [0, 2e10]})
+    iontrace("distribution", tmp_path, "--quantity", "mass", "--out", tmp_path / "one.fits")
+    assert fits.getdata(tmp_path / "one.fits").tolist() == [[0, 0, 0], [0, 1, 0], [0, 0, 0]]
+
+
 def test_distributions_are_weighted_histograms(iontrace, tmp_path):
     random = np.random.default_rng(5)
     temperature, age, electrons, iron = np.float32(

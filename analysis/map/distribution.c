@@ -9,33 +9,42 @@
 
 enum { MOST_BINS = 4096, DECADES_SHOWN = 6 };
 
-/* Give the image an axis, and each tracer its place along it in bins. One without a place
- * is no longer counted. */
-static itr_status read_axis(const itr_result *result, const char *name, double dex, bool *counted,
-                            double **places, itr_image_axis *axis, itr_error *err)
+/* Read a quantity as the numbers of its bins. A tracer without a bin is no longer counted. */
+static itr_status read_bins(const itr_result *result, const char *name, double dex, bool *counted,
+                            itr_quantity *quantity, itr_error *err)
 {
-    g_auto(itr_quantity) quantity = {0};
-    ITR_TRY(itr_quantity_read(result, name, &quantity, err));
-    double *bin = *places = g_steal_pointer(&quantity.value);
-    double first = INFINITY, last = -INFINITY;
+    ITR_TRY(itr_quantity_read(result, name, quantity, err));
+    double *bin = quantity->value;
+    bool any = false;
     for (size_t t = 0; t < result->tracers; t++) {
         bin[t] = floor(log10(bin[t]) / dex + 1e-9); /* round values start their bins */
         counted[t] &= isfinite(bin[t]) != 0;
+        any |= counted[t];
+    }
+    if (!any)
+        return itr_fail(err, "%s: the selection is empty: none of it has a positive %s",
+                        result->path, quantity->name);
+    return ITR_OK;
+}
+
+/* Make an axis around the counted tracers, and number their bins from its start. */
+static itr_status fit_axis(const itr_result *result, itr_quantity *quantity, double dex,
+                           const bool *counted, itr_image_axis *axis, itr_error *err)
+{
+    double *bin = quantity->value, first = INFINITY, last = -INFINITY;
+    for (size_t t = 0; t < result->tracers; t++) {
         first = counted[t] ? fmin(first, bin[t]) : first;
         last = counted[t] ? fmax(last, bin[t]) : last;
     }
-    if (first > last)
-        return itr_fail(err, "%s: the selection is empty: none of it has a positive %s",
-                        result->path, quantity.name);
     if (last - first >= MOST_BINS)
-        return itr_misuse(err, "%s needs over %d bins of %g dex", quantity.name, MOST_BINS, dex);
+        return itr_misuse(err, "%s needs over %d bins of %g dex", quantity->name, MOST_BINS, dex);
     first--; /* an empty bin on each side */
     last++;
     for (size_t t = 0; t < result->tracers; t++)
         bin[t] -= first;
-    g_autofree char *label = *quantity.units
-                                 ? g_strdup_printf("log10 %s (%s)", quantity.label, quantity.units)
-                                 : g_strconcat("log10 ", quantity.label, NULL);
+    g_autofree char *label =
+        *quantity->units ? g_strdup_printf("log10 %s (%s)", quantity->label, quantity->units)
+                         : g_strconcat("log10 ", quantity->label, NULL);
     *axis = (itr_image_axis){g_intern_string(label), (int)(last - first) + 1, first * dex,
                              (last + 1) * dex};
     return ITR_OK;
@@ -84,10 +93,13 @@ itr_status itr_distribution_make(const itr_result *result, const itr_distributio
                          .abstract = true,
                          .binned = true};
     itr_brightness_describe(amount.light, image);
-    g_autofree double *column = NULL, *row = NULL;
-    ITR_TRY(read_axis(result, names[0], request->dex, counted, &column, &image->axis[0], err));
-    if (axes == 2)
-        ITR_TRY(read_axis(result, names[1], request->dex, counted, &row, &image->axis[1], err));
+    g_auto(itr_quantity) across = {0}, up = {0};
+    itr_quantity *over[] = {&across, &up};
+    for (int a = 0; a < axes; a++)
+        ITR_TRY(read_bins(result, names[a], request->dex, counted, over[a], err));
+    for (int a = 0; a < axes; a++)
+        ITR_TRY(fit_axis(result, over[a], request->dex, counted, &image->axis[a], err));
+    const double *column = across.value, *row = up.value;
     image->value = g_new0(double, itr_image_size(image));
     for (size_t t = 0; t < result->tracers; t++)
         if (counted[t]) {
