@@ -11,7 +11,9 @@ static itr_status measure(const char *path, const itr_spectrum_request *request,
     itr_complex found;
     ITR_TRY(itr_result_open(path, &result, err));
     ITR_TRY(itr_complex_measure(result, request, &found, err));
-    g_array_append_val(series, found);
+    /* The last frame may be of the same snapshot as the final result. */
+    if (series->len == 0 || g_array_index(series, itr_complex, series->len - 1).time != found.time)
+        g_array_append_val(series, found);
     return ITR_OK;
 }
 

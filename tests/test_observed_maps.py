@@ -132,11 +132,12 @@ def test_maps_of_a_complex_agree_with_the_spectra_of_regions(measured, image, cu
 
 
 def test_a_complex_against_time(iontrace, measured, tmp_path):
-    """The first frame has no gas that the selection takes."""
+    """The first frame has no gas that the selection takes, and the last is the final state."""
     names = "frame_000000.h5", "frame_000005.h5", "final.h5"
     for name, years, bare in zip(names, (100, 200, 300), (0, 0.2, 0.4)):
         with h5py.File(write_cube(tmp_path / name, bare), "a") as frame:
             frame.attrs["time"] = years * YEAR
+    (tmp_path / "frame_000010.h5").write_bytes((tmp_path / "final.h5").read_bytes())
     hot = "--where", "ions/Fe/25 > 0.6"
     series = measured(tmp_path, "--frames", *hot)
     assert series["time (s)"] / YEAR == pytest.approx([200, 300])
