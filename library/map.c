@@ -24,7 +24,7 @@ static void add_axis(itr_product *product, const char *name, itr_image_axis axis
     itr_product_add_axis(product, name, edges, (size_t)axis.pixels, units, axis.name);
 }
 
-static void show_image(itr_product *product)
+static void show_image(itr_product *product, const char *axis_units)
 {
     const itr_image *image = product->made;
     itr_product_add(product, (itr_array){"data",
@@ -36,7 +36,7 @@ static void show_image(itr_product *product)
                                          image->units,
                                          .description = image->label});
     for (int a = 0; a < image->axes; a++)
-        add_axis(product, a == 0 ? "x" : "y", image->axis[a], image->abstract ? "" : "cm");
+        add_axis(product, a == 0 ? "x" : "y", image->axis[a], axis_units);
     for (char **note = image->notes; note && *note; note++)
         itr_product_note(product, *note);
 }
@@ -54,7 +54,7 @@ itr_status itr_result_map(const itr_result *result, const itr_settings *options,
     ITR_TRY(itr_map_request_read(options, "", &request, err));
     g_autoptr(itr_product) product = itr_product_create(&IMAGE);
     ITR_TRY(itr_map_make(result, &request, product->made, NULL, err));
-    show_image(product);
+    show_image(product, request.over_mass ? "Msun" : "cm");
     *out = g_steal_pointer(&product);
     return ITR_OK;
 }
@@ -71,7 +71,7 @@ itr_status itr_result_distribution(const itr_result *result, const itr_settings 
     g_autoptr(itr_product) product = itr_product_create(&IMAGE);
     g_autofree char *remark = NULL;
     ITR_TRY(itr_distribution_of_options(result, options, product->made, &remark, err));
-    show_image(product);
+    show_image(product, "");
     if (remark)
         itr_product_note(product, remark);
     *out = g_steal_pointer(&product);

@@ -237,6 +237,13 @@ def test_a_distribution_puts_each_tracer_in_its_bin():
     assert made.unit == "g" and made.data.sum() == pytest.approx(result["mass"].sum())
 
 
+def test_a_profile_over_mass_has_an_axis_of_mass(sedov):
+    with itr.open(sedov) as result:
+        made = result.map("mean_charge/Fe", profile=True, over="mass")
+        total = result.quantity("mass")[result["time"] == result.time].sum()
+    assert u.isclose(made.quantity("x_edges")[-1], total, rtol=1e-3)
+
+
 def test_spectra_are_the_commands(iontrace, sedov, tmp_path):
     iontrace("spectrum", sedov, "--band", "0.5:7", "--bins", 300, "--log-bins",
              "--out", tmp_path / "command.txt")
