@@ -7,7 +7,7 @@
 #include <math.h>
 #include <unistd.h>
 
-/* Opening takes at most a twentieth of the time. It may fail while a host restarts. */
+/* Opening takes about a twentieth of the time. It may fail while a host restarts. */
 enum { PAUSE_PER_OPENING = 20, TOLERATED_FAILURES = 3 };
 static const double SHORTEST_PAUSE_S = 0.2;
 
@@ -25,6 +25,7 @@ typedef struct {
     itr_input *seen;           /* the input as it was when it last changed */
     itr_report *notes;         /* takes what readers say before the end */
     double changed, next_look; /* s, on the first rank's clock */
+    double opening_s;          /* that the latest look took */
     int failures;
 } follower;
 
@@ -113,8 +114,11 @@ static itr_status await(itr_input *input, int64_t saved G_GNUC_UNUSED, itr_input
     if (!due)
         return ITR_OK;
     ITR_TRY(look(input, false, &news->kept, err));
-    self->next_look =
-        itr_clock_s() + fmax(SHORTEST_PAUSE_S, PAUSE_PER_OPENING * (itr_clock_s() - started));
+    /* The shorter of two looks counts, or one stall would be followed by a far longer pause. */
+    const double opening_s = itr_clock_s() - started;
+    self->next_look = itr_clock_s() +
+                      fmax(SHORTEST_PAUSE_S, PAUSE_PER_OPENING * fmin(opening_s, self->opening_s));
+    self->opening_s = opening_s;
     if (input->team.rank == 0 && host_is_paused(input))
         self->changed = itr_clock_s();
     /* Only after a look, since reducing what was there may have taken longer. */
