@@ -1,5 +1,6 @@
 #include "dashboard/workers.h"
 
+#include "analysis/spectrum/spectrum.h"
 #include "core/files.h"
 
 #include <glib/gstdio.h>
@@ -125,7 +126,7 @@ static itr_reply consult(itr_workers *workers, const itr_route *route, const jso
     g_autofree char *folder = g_dir_make_tmp("iontrace-XXXXXX", NULL);
     if (!folder)
         return itr_refusal(MHD_HTTP_SERVICE_UNAVAILABLE, "the server cannot write to $TMPDIR");
-    g_autofree char *in = g_build_filename(folder, "question", NULL);
+    g_autofree char *in = g_build_filename(folder, "request", NULL);
     g_autofree char *out = g_build_filename(folder, "answer", NULL);
     int status = json_dump_file(http, in, 0) == 0 ? run_worker(workers, route, folder) : -1;
     itr_reply reply = reply_of(status, out);
@@ -133,7 +134,7 @@ static itr_reply consult(itr_workers *workers, const itr_route *route, const jso
     return reply;
 }
 
-/* The request, and the identity of each frame that it names. */
+/* The request, and the identity of each frame and each file of a telescope that it names. */
 static char *key_of(json_t *text)
 {
     const itr_http_request http = itr_http_request_of(text);
@@ -143,6 +144,13 @@ static char *key_of(json_t *text)
         g_autofree char *path = NULL;
         itr_frame_path(&http, r, &path, &(itr_error){0});
         g_string_append_printf(key, "\n%" G_GUINT64_FORMAT, path ? itr_file_stamp(path) : 0);
+    }
+    for (const itr_setting *option = itr_spectrum_options; option->key; option++) {
+        const char *given = itr_argument(&http, itr_option_name(option), 0);
+        if (!given || option->type != ITR_PATH)
+            continue;
+        g_autofree char *path = g_canonicalize_filename(given, http.root);
+        g_string_append_printf(key, "\n%" G_GUINT64_FORMAT, itr_file_stamp(path));
     }
     return g_string_free(key, FALSE);
 }
@@ -180,7 +188,7 @@ itr_reply itr_workers_ask(itr_workers *workers, const itr_route *route, json_t *
 
 itr_status itr_worker_main(const char *folder)
 {
-    g_autofree char *in = g_build_filename(folder, "question", NULL);
+    g_autofree char *in = g_build_filename(folder, "request", NULL);
     g_autofree char *out = g_build_filename(folder, "answer", NULL);
     json_auto_t *text = json_load_file(in, 0, NULL);
     const itr_route *route = itr_route_find(itr_json_string(text, "route"));

@@ -474,6 +474,10 @@ def test_a_telescope_must_lie_in_the_served_directory(server, root, spare, iontr
     shown = server.ask("spectrum", **ask, arf="spare/toy.arf", observed="spare/seen.pha")
     assert shown["units"] == "counts/s/keV"
     assert np.sum(shown["observed"]) == pytest.approx(np.sum(shown["total"]), rel=0.01)
+    iontrace("spectrum", root / "solar", *write_telescope(spare), "--out", spare / "seen.pha",
+             "--band=1:4", "--distance=6kpc", "--exposure=10ks", "--force")
+    anew = server.ask("spectrum", **ask, arf="spare/toy.arf", observed="spare/seen.pha")
+    assert np.sum(anew["observed"]) == pytest.approx(np.sum(shown["observed"]) / 4, rel=1e-6)
     write_telescope(tmp_path)
     (spare / "linked.arf").symlink_to(tmp_path / "toy.arf")
     for arf in tmp_path / "toy.arf", "spare/linked.arf":
