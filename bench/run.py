@@ -277,7 +277,7 @@ def insitu(bench: Bench) -> None:
         print_row(label, f"{min(cost_ns(count) for _ in range(launcher.repeats)):.1f}")
 
 
-def matter(bench: Bench) -> None:
+def masses(bench: Bench) -> None:
     """the cost of derived masses, of layers of ejecta, and of a trigger"""
     histories = bench.histories("remnant", 100_000, most_snapshots=128)
     folder = histories.write_flash(bench.scratch / "flash", bench.rng)
@@ -287,7 +287,7 @@ def matter(bench: Bench) -> None:
                                   "region.a.may_start_empty=yes", "region.b.may_start_empty=yes",
                                   "region.b.where=x < 6e18", f"region.b.mass_fractions={EJECTA}"],
              "a trigger that never fires": ["trigger.a.when=mass_fraction(di/Fe > 0.5) > 1"]}
-    print_times("Matter", histories, {
+    print_times("Masses", histories, {
         label: bench.launcher.time(folder, *(f"--set={setting}" for setting in settings))
         for label, settings in cases.items()})
 
@@ -381,7 +381,7 @@ def dashboard(bench: Bench) -> None:
 
 PARTS = {part.__name__: part
          for part in (release,
-                      solvers, electrons, heating, matter, ranks, balance, memory, reading, gadget,
+                      solvers, electrons, heating, masses, ranks, balance, memory, reading, gadget,
                       mesh, viewer, scale, stages, plan,
                       projections, remnant, burning, plugin, store, insitu, continuum, spectrum,
                       analysis, dashboard, commands, python)}

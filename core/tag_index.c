@@ -8,7 +8,7 @@
 #define VACANT UINT32_MAX
 enum { FIRST_BITS = 10, PREFETCH_AHEAD = 24, WORD_TAGS = 32, MOST_WORDS_PER_FIRST_TRACER = 2 };
 
-/* Founders' slots are in order of tag, so a slot is the number of bits set before its own. */
+/* The first tracers' slots are in order of tag, so a slot counts the bits set before its own. */
 struct itr_tag_index_word {
     uint32_t members, before;
 };

@@ -173,9 +173,9 @@ typedef struct {
     float at[3][LEAF_SIZE];
     float nearest[ITR_MOST_NEIGHBOURS + 1][LEAF_SIZE]; /* squared distances, rising */
     int last;
-} party;
+} leaf_search;
 
-static inline bool any_reaches(const party *self, const bounds *box)
+static inline bool any_reaches(const leaf_search *self, const bounds *box)
 {
     int any = 0;
     for (int l = 0; l < LEAF_SIZE; l++) {
@@ -190,7 +190,7 @@ static inline bool any_reaches(const party *self, const bounds *box)
     return any;
 }
 
-static inline void consider_for_all(party *self, itr_point point)
+static inline void consider_for_all(leaf_search *self, itr_point point)
 {
     float squared[LEAF_SIZE];
     int any = 0;
@@ -217,7 +217,7 @@ static inline void consider_for_all(party *self, itr_point point)
 ITR_FOR_EACH_CPU static void search_from_leaf(const itr_tree *tree, branch leaf, int neighbour,
                                               float *distances_squared)
 {
-    party self = {.last = neighbour}; /* the nearest of all is the point itself */
+    leaf_search self = {.last = neighbour}; /* the nearest of all is the point itself */
     for (size_t l = 0; l < LEAF_SIZE; l++) {
         for (int a = 0; a < 3; a++)
             self.at[a][l] = tree->points[leaf.first + MIN(l, leaf.count - 1)].at[a];

@@ -1,6 +1,7 @@
 #include "dashboard/health.h"
 
 #include "analysis/quantity/quantity.h"
+#include "core/order.h"
 #include "dashboard/answers.h"
 #include "dashboard/frames.h"
 #include "dashboard/series.h"
@@ -75,12 +76,6 @@ itr_status itr_marked_asked(const itr_http_request *http, const itr_result *resu
     return ITR_OK;
 }
 
-static int by_value(const void *one, const void *other)
-{
-    double a = *(const double *)one, b = *(const double *)other;
-    return (a > b) - (a < b);
-}
-
 /* The number of ailing tracers over time. */
 static itr_status add_onsets(const itr_result *result, const ailment *kind, const double *values,
                              json_t *found, itr_error *err)
@@ -91,7 +86,7 @@ static itr_status add_onsets(const itr_result *result, const ailment *kind, cons
     for (size_t t = 0; t < result->tracers; t++)
         if (values[t] > kind->limit && isfinite(time[t]))
             time[count++] = time[t];
-    qsort(time, count, sizeof *time, by_value);
+    qsort(time, count, sizeof *time, itr_double_compare);
     g_autoptr(GPtrArray) owner = itr_series_list();
     itr_series *series = itr_series_add(owner, kind->name);
     for (size_t n = 0; n < count; n++)

@@ -6,8 +6,7 @@
 #include "dashboard/http_request.h"
 
 /** A table's options, set by the arguments of the same names. A path is taken from the served
- * directory. The caller frees *options even on
- *  failure. */
+ *  directory. The caller frees *options even on failure. */
 itr_status itr_options_asked(const itr_http_request *http, const itr_setting *table,
                              itr_settings **options, itr_error *err);
 

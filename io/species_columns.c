@@ -1,5 +1,6 @@
 #include "io/species_columns.h"
 
+#include "core/settings.h"
 #include "io/column_names.h"
 
 #include <string.h>
@@ -183,4 +184,11 @@ bool itr_name_resembles_composition(const char *name)
                                 "(^|[^a-z/])(he|mg|si|fe|iron|oxygen|ni56)([^a-z]|$)|"
                                 "^(?-i:H|C|S|Ni|Na|Al|Ti|Cr|Co)$",
                                 name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool itr_composition_is_given(const itr_settings *settings)
+{
+    return itr_settings_has(settings, "composition.metallicity") &&
+           (itr_settings_number(settings, "composition.metallicity") != 1 ||
+            !itr_settings_is(settings, "composition.mass_fractions", "solar"));
 }

@@ -21,4 +21,7 @@ itr_status itr_species_columns_choose(const itr_settings *settings, const char *
 /** Whether a name that is no species may still be meant as a composition. */
 bool itr_name_resembles_composition(const char *name);
 
+/** Whether [composition] differs from its default. Only commands that reduce have it. */
+bool itr_composition_is_given(const itr_settings *settings);
+
 #endif

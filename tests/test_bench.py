@@ -37,7 +37,7 @@ def test_burning_is_solved_both_ways():
     assert max(row[-1] for _, row in rows) <= 1e-4
 
 
-@pytest.mark.parametrize("part, count", [("electrons", 4), ("heating", 4), ("matter", 4),
+@pytest.mark.parametrize("part, count", [("electrons", 4), ("heating", 4), ("masses", 4),
                                          ("ranks", 2), ("plan", 19), ("balance", 6), ("memory", 2),
                                          ("reading", 5), ("scale", 11), ("stages", 7),
                                          ("plugin", 3),

@@ -131,15 +131,15 @@ static void cut_all(const itr_view *view, const itr_aperture *aperture, itr_map_
     g_autofree float *speeds = g_new(float, parts);
     for (int p = 0; p < parts; p++)
         angles[p] = angle_of(2 * G_PI * p * (shells ? GOLDEN : 1.0 / parts));
-    const cutter knife = {view, aperture, parts, angles};
+    const cutter cutting = {view, aperture, parts, angles};
     shares->speeds = g_array_new(FALSE, FALSE, sizeof *speeds);
     shares->first = g_new0(uint32_t, places->count + 1);
     for (size_t t = 0; t < places->count; t++) {
         double radius = places->position[0][t];
-        int inside = shares->counted[t] == 0 ? 0
-                     : shells
-                         ? cut_shell(&knife, t, radius, speeds)
-                         : cut_ring(&knife, t, radius, places->position[1][t], heading[t], speeds);
+        int inside =
+            shares->counted[t] == 0 ? 0
+            : shells                ? cut_shell(&cutting, t, radius, speeds)
+                     : cut_ring(&cutting, t, radius, places->position[1][t], heading[t], speeds);
         shares->counted[t] = (float)inside / (float)parts;
         if (inside < parts && velocities->count)
             g_array_append_vals(shares->speeds, speeds, (guint)inside);

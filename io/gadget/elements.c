@@ -2,6 +2,7 @@
 
 #include "core/settings.h"
 #include "io/slab.h"
+#include "io/species_columns.h"
 
 #include <string.h>
 
@@ -112,14 +113,6 @@ static void note(itr_input *input, const char *table, const itr_gadget_elements 
     itr_report_say(input->report, ITR_READ, "Mass fractions from \"%s\": %s.", table, list);
 }
 
-/* It then comes before a mere metallicity. Only commands that reduce have these settings. */
-static bool is_composition_given(const itr_settings *settings)
-{
-    return itr_settings_has(settings, "composition.metallicity") &&
-           (itr_settings_number(settings, "composition.metallicity") != 1 ||
-            !itr_settings_is(settings, "composition.mass_fractions", "solar"));
-}
-
 static itr_status scale_solar(const itr_input *input, const char *table,
                               itr_gadget_elements *elements, itr_error *err)
 {
@@ -179,7 +172,7 @@ itr_status itr_gadget_elements_adopt(itr_input *input, const char *path,
                             "input.species_columns, such as H,He,C,N,O,Ne,Mg,Si,Fe, or set that to "
                             "none",
                             path, table);
-        if (is_composition_given(input->settings))
+        if (itr_composition_is_given(input->settings)) /* it comes before a mere metallicity */
             return ITR_OK;
     }
     if (elements->count == 0 && elements->metals != ITR_NO_COLUMN)

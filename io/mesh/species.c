@@ -59,9 +59,7 @@ static itr_status add_remainder(itr_input *input, itr_mesh_species *species, itr
 {
     const itr_settings *settings = input->settings;
     const char *text = itr_settings_text(settings, "trace.remainder");
-    if (itr_settings_has(settings, "composition.metallicity") &&
-        (itr_settings_number(settings, "composition.metallicity") != 1 ||
-         !itr_settings_is(settings, "composition.mass_fractions", "solar")))
+    if (itr_composition_is_given(settings))
         return itr_fail(err,
                         "the gas that named species and scalars leave is made of trace.remainder; "
                         "give that in place of composition.mass_fractions and metallicity");

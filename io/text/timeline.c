@@ -1,16 +1,12 @@
 #include "io/text/timeline.h"
 
+#include "core/order.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 /* Shared snapshots may be this many times as many as the longest history has samples. */
 enum { MOST_DILUTION = 4 };
-
-static int compare_times(const void *one, const void *other)
-{
-    double a = *(const double *)one, b = *(const double *)other;
-    return (a > b) - (a < b);
-}
 
 static void sort_without_repeats(GByteArray *times)
 {
@@ -18,7 +14,7 @@ static void sort_without_repeats(GByteArray *times)
     const size_t count = times->len / sizeof *time;
     size_t kept = 0;
     if (count > 0)
-        qsort(time, count, sizeof *time, compare_times);
+        qsort(time, count, sizeof *time, itr_double_compare);
     for (size_t i = 0; i < count; i++)
         if (kept == 0 || time[i] != time[kept - 1])
             time[kept++] = time[i];
@@ -35,7 +31,7 @@ static bool list_times(const itr_text_tracers *all, size_t most, GByteArray *tim
             const double *time = &itr_text_sample_at(all, one, s)->time;
             if (s > 0 && *time == itr_text_sample_at(all, one, s - 1)->time)
                 return false;
-            if (known == 0 || !bsearch(time, times->data, known, sizeof *time, compare_times))
+            if (known == 0 || !bsearch(time, times->data, known, sizeof *time, itr_double_compare))
                 g_byte_array_append(times, (const guint8 *)time, sizeof *time);
         }
         if (times->len > known * sizeof(double))
@@ -66,7 +62,7 @@ static bool share_times(itr_input *input, const itr_text_tracers *all, size_t lo
         for (guint s = 0; s < one->samples->len; s++) {
             itr_text_sample *sample = itr_text_sample_at(all, one, s);
             const double *place =
-                bsearch(&sample->time, times->data, count, sizeof(double), compare_times);
+                bsearch(&sample->time, times->data, count, sizeof(double), itr_double_compare);
             sample->snapshot = (int)(place - (const double *)times->data);
         }
     }

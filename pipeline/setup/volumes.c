@@ -2,6 +2,7 @@
  * what it finds to its own. Groups of seeds that an empty slab separates are studied one by one. */
 #include "pipeline/setup/volumes.h"
 
+#include "core/order.h"
 #include "mapper/scatter.h"
 #include "pipeline/setup/lattice.h"
 #include "pipeline/setup/spacing.h"
@@ -33,12 +34,6 @@ double itr_cell_weight(const itr_seeding *seeding, const double *lower, const do
     return radial * polar * (seeding->axes == 2 ? 2 * M_PI : 1);
 }
 
-static int compare_tags(const void *one, const void *other)
-{
-    int64_t a = ((const itr_seed *)one)->tag, b = ((const itr_seed *)other)->tag;
-    return (a > b) - (a < b);
-}
-
 /* Collective: about `wanted` of all seeds, chosen by tag and in that order. */
 static itr_seeding draw_sample(const itr_seeding *mine, itr_team team, int64_t wanted)
 {
@@ -52,7 +47,7 @@ static itr_seeding draw_sample(const itr_seeding *mine, itr_team team, int64_t w
     sample.count = all->len / sizeof(itr_seed);
     sample.seeds = (itr_seed *)g_byte_array_free(all, FALSE);
     if (sample.count > 0)
-        qsort(sample.seeds, sample.count, sizeof(itr_seed), compare_tags);
+        qsort(sample.seeds, sample.count, sizeof(itr_seed), itr_int64_compare);
     return sample;
 }
 
