@@ -25,7 +25,7 @@ $(BUILD)/obj/nei/gpu/device.o $(BUILD)/lint/nei/gpu/device.o: $(KERNELS)
 
 # The CPU's kernels flush denormals too. nvcc drops what is not used without a warning.
 $(KERNELS): nei/gpu/kernels.cu $(BUILD)/toolchain
-	$(call step,compile $<) $(NVCC) -std=c++20 -fatbin -ftz=true -lineinfo -diag-suppress 177 \
+	$(call step,compile $<) $(NVCC) -std=c++20 -fatbin -ftz=true -lineinfo -diag-suppress 177,550 \
 	    $(foreach each,$(CUDA_ARCHITECTURES),-gencode arch=compute_$(each),code=sm_$(each)) \
 	    $(foreach each,$(lastword $(CUDA_ARCHITECTURES)),-gencode \
 	    arch=compute_$(each),code=compute_$(each)) -I. -Iinclude -MMD -MP -MF $@.d $< -o $@

@@ -12,8 +12,8 @@
 enum { OWN_LANES = 1 };
 #define FOR_OWN_LANES(i, set) FOR_LANES (i, (set)&1U << own_lane())
 #define FOR_ALL_OWN_LANES(i) if (int i = own_lane(); true)
-#define OWN(v, i) ((void)(i), (v).own)
-#define OWN_INDEX(i) ((void)(i), 0)
+#define OWN(v, i) (v).own
+#define OWN_INDEX(i) 0
 #define wait_for_lanes() __syncwarp(group_mask())
 
 INLINE int own_lane()
