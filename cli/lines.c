@@ -49,6 +49,9 @@ static void print_series(const GArray *series, const itr_observer *observer)
             printf(isnan(each->value[m]) ? "                -" : " %16.5g", each->value[m]);
     }
     putchar('\n');
+    const char *caveat = g_array_index(series, itr_complex, series->len - 1).caveat;
+    if (caveat)
+        puts(caveat);
 }
 
 itr_status itr_command_lines(int argc, char **argv, itr_error *err)

@@ -23,6 +23,8 @@ itr_status itr_result_lines(const itr_result *result, const itr_settings *option
         itr_product_add(product,
                         (itr_array){itr_complex_name(observer, m), ITR_FLOAT64, &measured->value[m],
                                     .units = itr_complex_units(observer, m)});
+    if (measured->caveat)
+        itr_product_note(product, measured->caveat);
     *out = g_steal_pointer(&product);
     return ITR_OK;
 }

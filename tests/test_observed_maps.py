@@ -131,6 +131,15 @@ def test_maps_of_a_complex_agree_with_the_spectra_of_regions(measured, image, cu
         measured(cube)["luminosity (photon/s)"][0], rel=1e-3)
 
 
+@pytest.mark.parametrize("composition, warns", [("Fe:1", False), ("O:0.5,Fe:0.5", True)])
+def test_an_equivalent_width_says_if_its_continuum_lacks_elements(iontrace, tmp_path, composition,
+                                                                  warns):
+    result = write_gas(tmp_path / "gas.h5", {
+        "electron_temperature": [5e7], "mass": [1.0], "ions/Fe": [np.eye(27)[24]]},
+        mass_fractions=composition)
+    assert ("equivalent width is too high" in iontrace("lines", result).stdout) == warns
+
+
 def test_a_complex_against_time(iontrace, measured, tmp_path):
     """The first frame has no gas that the selection takes, and the last is the final state."""
     names = "frame_000000.h5", "frame_000005.h5", "final.h5"

@@ -41,7 +41,10 @@ itr_status itr_complex_measure(const itr_result *result, const itr_spectrum_requ
         result->time,
         {request->sight.observer.in_energy ? lines.erg : lines.photons, 1e3 * mean,
          1e3 * sqrt(variance),
-         continuum.photons > 0 ? 1e3 * band * lines.photons / continuum.photons : NAN}};
+         continuum.photons > 0 ? 1e3 * band * lines.photons / continuum.photons : NAN},
+        continuum.lacks ? "The run did not solve all the gas's elements. The continuum lacks the "
+                          "others, so the equivalent width is too high."
+                        : NULL};
     return ITR_OK;
 }
 

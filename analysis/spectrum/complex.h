@@ -11,6 +11,7 @@ enum { ITR_STRENGTH, ITR_CENTROID, ITR_WIDTH, ITR_EQUIVALENT_WIDTH, ITR_COMPLEX_
 typedef struct {
     double time;                        /* s */
     double value[ITR_COMPLEX_MEASURES]; /* NaN where the light that it needs is absent */
+    const char *caveat;                 /* a literal, or NULL */
 } itr_complex;
 
 extern const itr_setting itr_complex_options[];
