@@ -403,6 +403,16 @@ def test_units_are_asked_for(run, refused, tmp_path):
     assert np.allclose(heavier, by_velocity["temperature"] * 0.64 / 0.61, rtol=1e-6)
 
 
+def test_tracing_settings_are_not_silently_ignored(iontrace, write_histories, tmp_path):
+    path = write_histories(
+        tmp_path / "own.h5", time=[0, 1e10], temperature=[[1e7], [1e7]], density=[[1e-24], [1e-24]]
+    )
+    for name, options in ("plain", ()), ("few", ("--tracers", 100)):
+        iontrace("run", path, "--out", tmp_path / name, *STATS, *options)
+        said = json.dumps(summary(tmp_path / name)["messages"])
+        assert said.count("it is for mesh dumps") == bool(options)
+
+
 def test_a_list_of_radii(run, tmp_path):
     (tmp_path / "radii").write_text("# r [pc]\n1.5\n3\n")
     folder = write_pluto(tmp_path / "run", TIMES, drift, FACES[:1], geometry="SPHERICAL")

@@ -78,11 +78,24 @@ static itr_status go_back(itr_tracing *tracing, const itr_input *input,
     return ITR_OK;
 }
 
+static void warn_of_unused_settings(const itr_input *input)
+{
+    for (const itr_setting *each = itr_mesh_settings; each->key; each++)
+        if (g_str_has_prefix(each->key, "trace.") &&
+            !itr_settings_is(input->settings, each->key, each->fallback))
+            itr_report_say(input->report, ITR_WARNING,
+                           "%s was not used: it is for mesh dumps, and this input has tracers of "
+                           "its own.",
+                           each->key);
+}
+
 itr_status itr_trace(itr_input *input, const itr_trace_request *request, bool *stopped,
                      itr_error *err)
 {
-    if (!itr_mesh_run_of(input))
+    if (!itr_mesh_run_of(input)) {
+        warn_of_unused_settings(input);
         return ITR_OK;
+    }
     const itr_team team = input->team;
     const bool lists = request->lists_dumps && team.rank == 0;
     ITR_TRY(itr_team_agree(
