@@ -65,8 +65,8 @@ const itr_setting itr_input_settings[] = {
      .type = ITR_NUMBER,
      .fallback = "0",
      .most = 3,
-     .help = "The adiabatic index that turns the internal energies of Gadget-style snapshots into "
-             "temperatures; 0 is what they state, or else 5/3."},
+     .help = "The adiabatic index that turns the internal energies of Gadget-style snapshots or "
+             "mesh dumps into temperatures; 0 is what they state, or else 5/3."},
     {.key = "input.geometry",
      .type = ITR_CHOICE,
      .fallback = "auto",
@@ -76,7 +76,8 @@ const itr_setting itr_input_settings[] = {
      .type = ITR_TEXT,
      .fallback = "auto",
      .help = "The one mean molecular weight with which the hydro code computed temperatures, or "
-             "none; auto is what the input states. A tracer whose own differs by over 10% has its "
+             "none; auto is what the input states, or 0.61 for mesh dumps that have no "
+             "temperature. A tracer whose own differs by over 10% has its "
              "temperature rescaled."},
     {.key = "filter.keep",
      .type = ITR_TEXT,
