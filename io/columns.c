@@ -25,6 +25,7 @@ static const struct {
                {NULL, {"x1", "x2", "x3"}},
                {"spherical", {"r", "theta", "phi"}},
                {"cylindrical", {"r", "z", "phi"}}};
+enum { ANY_SYSTEM = 1 }; /* numbered axes go with all others */
 
 static bool is_vector(int quantity)
 {
@@ -128,10 +129,12 @@ static itr_status find_chosen_axes(const char *source, char **names, int vector,
     return ITR_OK;
 }
 
-/* A column for each axis, in the system that has the most, or else one for the whole vector. */
+/* A column for each axis, in the system that has the most, or else one for the whole vector.
+ * *system is the one that the axes must belong to, and is set by a vector that has several. */
 static itr_status find_vector(const itr_input *input, const char *source, char **names, int vector,
-                              itr_column_map *map, itr_error *err)
+                              size_t *system, itr_column_map *map, itr_error *err)
 {
+    const size_t required = *system;
     int *column = map->column + vector, most = 0;
     column[0] = column[1] = column[2] = ITR_NO_COLUMN;
     const char *chosen = chosen_name(input, vector);
@@ -139,6 +142,8 @@ static itr_status find_vector(const itr_input *input, const char *source, char *
         return find_chosen_axes(source, names, vector, chosen, map->column, err);
     ITR_TRY(find(source, names, (wanted_column){.quantity = vector}, column, err));
     for (size_t s = 0; s < G_N_ELEMENTS(systems) && most < 3; s++) {
+        if (required != ANY_SYSTEM && s != ANY_SYSTEM && s != required)
+            continue;
         int found[3], axes = 0;
         for (; axes < 3; axes++) {
             const wanted_column wanted = {vector, NULL, systems[s].letter[axes]};
@@ -149,6 +154,7 @@ static itr_status find_vector(const itr_input *input, const char *source, char *
         if (axes > MAX(most, column[0] != ITR_NO_COLUMN)) {
             memcpy(column, found, (size_t)(most = axes) * sizeof *found);
             map->geometry = vector == ITR_POSITION ? systems[s].geometry : map->geometry;
+            *system = axes > 1 ? s : required;
         }
     }
     return ITR_OK;
@@ -250,8 +256,9 @@ itr_status itr_columns_find(const itr_input *input, const char *source, char **n
             column[quantity] == ITR_NO_COLUMN)
             return lacks(source, names, quantity, wanted.chosen, err);
     }
-    ITR_TRY(find_vector(input, source, names, ITR_POSITION, map, err));
-    ITR_TRY(find_vector(input, source, names, ITR_VELOCITY, map, err));
+    size_t system = ANY_SYSTEM;
+    ITR_TRY(find_vector(input, source, names, ITR_POSITION, &system, map, err));
+    ITR_TRY(find_vector(input, source, names, ITR_VELOCITY, &system, map, err));
     ITR_TRY(find_species(input, source, names, map, err));
     if (column[ITR_DENSITY] == ITR_NO_COLUMN && column[ITR_ELECTRON_DENSITY] == ITR_NO_COLUMN)
         return lacks(source, names, ITR_DENSITY, NULL, err);

@@ -64,6 +64,16 @@ def test_species(run, write, tmp_path, iron, oxygen):
     assert fractions(result) == expected and "in that table: note." in result["said"]
 
 
+def test_velocities_are_along_the_axes_of_the_positions(run, write):
+    def columns(**values):
+        return {name: np.full((3, 2), float(value)) for name, value in values.items()}
+    straight, curved = columns(vx=1e8, vy=2e8), columns(vr=3e8, vtheta=4e8)
+    result = run(write(columns(r=PC, theta=1) | straight | curved))
+    assert result["velocity"].tolist() == [[3e8, 4e8]] * 2
+    result = run(write(columns(x=PC, y=PC) | curved))
+    assert "velocity" not in result and "Left unread: vr, vtheta." in result["said"]
+
+
 def test_n_and_p_go_by_their_neighbours(run, refused, write_histories, tmp_path):
     source, table = write_histories(tmp_path / "in.h5", **GAS), tmp_path / "table"
     for header, expected in [("n p he4 ni56", ["H", "He", "Fe"]),
