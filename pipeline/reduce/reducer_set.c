@@ -34,34 +34,34 @@ struct itr_reducer_set {
     const volatile int *cancel;
 };
 
-static void dismiss(const worker *each)
+static void free_reducer(const worker *each)
 {
     if (each->reducer->free)
         each->reducer->free(each->self);
 }
 
-static itr_status hire(itr_reducer_set *reducer_set, const itr_reducer *reducer, const char *layout,
-                       itr_error *err)
+static itr_status add_worker(itr_reducer_set *reducer_set, const itr_reducer *reducer,
+                             const char *layout, itr_error *err)
 {
     g_autofree itr_reducer_setup *setup = g_memdup2(reducer_set->setup, sizeof *setup);
     setup->layout = *layout ? layout : NULL;
-    worker hired = {.reducer = reducer};
-    ITR_TRY(reducer->create(setup, &hired.self, &hired.shape, err));
-    if (itr_shape_check(reducer, &hired.shape, itr_reducer_set_schema(reducer_set), err) !=
+    worker added = {.reducer = reducer};
+    ITR_TRY(reducer->create(setup, &added.self, &added.shape, err));
+    if (itr_shape_check(reducer, &added.shape, itr_reducer_set_schema(reducer_set), err) !=
         ITR_OK) {
-        dismiss(&hired);
+        free_reducer(&added);
         g_autofree char *who = g_strconcat("the reducer ", reducer->name, NULL);
         return itr_error_in(who, ITR_FAILED, err);
     }
-    hired.setup = g_steal_pointer(&setup);
-    hired.first_dataset = itr_records_add(reducer_set->records, &hired.shape);
-    hired.tallies = g_new(itr_tally *, reducer_set->threads);
+    added.setup = g_steal_pointer(&setup);
+    added.first_dataset = itr_records_add(reducer_set->records, &added.shape);
+    added.tallies = g_new(itr_tally *, reducer_set->threads);
     for (int thread = 0; thread < reducer_set->threads; thread++)
-        hired.tallies[thread] = g_new0(itr_tally, hired.shape.tally_count + 1); /* never NULL */
+        added.tallies[thread] = g_new0(itr_tally, added.shape.tally_count + 1); /* never NULL */
     reducer_set->repair.lowest_temperature =
-        MAX(reducer_set->repair.lowest_temperature, (float)hired.shape.lowest_temperature);
+        MAX(reducer_set->repair.lowest_temperature, (float)added.shape.lowest_temperature);
     reducer_set->workers = g_renew(worker, reducer_set->workers, reducer_set->worker_count + 1);
-    reducer_set->workers[reducer_set->worker_count++] = hired;
+    reducer_set->workers[reducer_set->worker_count++] = added;
     return ITR_OK;
 }
 
@@ -80,7 +80,7 @@ itr_status itr_reducer_set_create(const itr_reducer *const *reducers,
                         &(itr_reducer_shape){.attributes = &composition, .attribute_count = 1});
     itr_status status = ITR_OK;
     for (int r = 0; reducers[r] && status == ITR_OK; r++)
-        status = hire(reducer_set, reducers[r], layouts ? layouts[r] : "", err);
+        status = add_worker(reducer_set, reducers[r], layouts ? layouts[r] : "", err);
     if (reducer_set->repair.lowest_temperature == 0)
         reducer_set->repair.lowest_temperature = DEFAULT_LOWEST_TEMPERATURE_K;
     if (status != ITR_OK)
@@ -96,7 +96,7 @@ void itr_reducer_set_free(itr_reducer_set *reducer_set)
     itr_reducer_set_reset(reducer_set);
     for (int w = 0; w < reducer_set->worker_count; w++) {
         worker *each = &reducer_set->workers[w];
-        dismiss(each);
+        free_reducer(each);
         g_free(each->setup);
         for (int thread = 0; thread < reducer_set->threads; thread++)
             g_free(each->tallies[thread]);

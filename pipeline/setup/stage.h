@@ -9,7 +9,7 @@ struct itr_tracer_setup {
     itr_setup_rules rules;
     itr_team team;
     int threads;
-    bool founded, rescales;
+    bool has_first_tracers, rescales;
     bool composition_is_unused; /* since the reducers have their own */
     const char *seeding;        /* NULL unless this run has found volumes */
     int64_t clipped;            /* this rank's tracers that had a mass fraction below zero */

@@ -77,7 +77,7 @@ itr_status itr_tracer_setup_suit(itr_tracer_setup *tracer_setup, const itr_reduc
 
 void itr_tracer_setup_reset(itr_tracer_setup *tracer_setup)
 {
-    tracer_setup->founded = false;
+    tracer_setup->has_first_tracers = false;
     tracer_setup->clipped = 0;
 }
 
@@ -141,7 +141,7 @@ static itr_status complete_births(itr_tracer_setup *tracer_setup, const itr_bloc
 
 /* Collective: the first snapshot of the block that has tracers, or its length if none has. It is -1
  * if there were tracers before, as in a run that was resumed. */
-static int founding_snapshot(const itr_tracer_setup *tracer_setup, const itr_block *block)
+static int snapshot_of_first_tracers(const itr_tracer_setup *tracer_setup, const itr_block *block)
 {
     int first = block->snapshots;
     for (size_t i = 0; i < block->tracers && first >= 0; i++)
@@ -150,13 +150,14 @@ static int founding_snapshot(const itr_tracer_setup *tracer_setup, const itr_blo
     return first;
 }
 
-static itr_status found(itr_tracer_setup *tracer_setup, const itr_block *block, itr_error *err)
+static itr_status take_first_tracers(itr_tracer_setup *tracer_setup, const itr_block *block,
+                                     itr_error *err)
 {
-    itr_first_tracers first_tracers = {block, founding_snapshot(tracer_setup, block),
+    itr_first_tracers first_tracers = {block, snapshot_of_first_tracers(tracer_setup, block),
                                        tracer_setup->team, tracer_setup->threads};
-    tracer_setup->founded = first_tracers.snapshot < block->snapshots;
+    tracer_setup->has_first_tracers = first_tracers.snapshot < block->snapshots;
     ITR_TRY(itr_team_agree(tracer_setup->team, complete_births(tracer_setup, block, err), err));
-    if (first_tracers.snapshot < 0 || !tracer_setup->founded)
+    if (first_tracers.snapshot < 0 || !tracer_setup->has_first_tracers)
         return ITR_OK;
     return itr_masses_settle(&tracer_setup->rules, &first_tracers, &tracer_setup->seeding, err);
 }
@@ -177,8 +178,8 @@ void itr_tracer_setup_rescale(const itr_tracer_setup *tracer_setup, const itr_bl
 itr_status itr_tracer_setup_apply(itr_tracer_setup *tracer_setup, const itr_block *block,
                                   itr_error *err)
 {
-    ITR_TRY(tracer_setup->founded ? complete_births(tracer_setup, block, err)
-                                  : found(tracer_setup, block, err));
+    ITR_TRY(tracer_setup->has_first_tracers ? complete_births(tracer_setup, block, err)
+                                            : take_first_tracers(tracer_setup, block, err));
     if (tracer_setup->rescales)
         itr_tracer_setup_rescale(tracer_setup, block);
     return ITR_OK;
