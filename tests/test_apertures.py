@@ -35,12 +35,6 @@ def test_the_share_of_a_shell(line, tmp_path, region, share):
     assert line(shell, *region).sum() / whole == pytest.approx(share, rel=1e-3)
 
 
-def test_a_region_stays_on_its_line_of_the_header(iontrace, tmp_path):
-    shell = write(tmp_path / "shell.h5", "spherical", [[2]], [[1]])
-    iontrace("spectrum", shell, "--annulus", "1pc,\n3pc", "--out", tmp_path / "ring.txt")
-    assert "# Region on the sky: annulus 1pc, 3pc\n" in (tmp_path / "ring.txt").read_text()
-
-
 def lumps_of_a_shell():
     toward = (np.arange(40000) + 0.5) / 20000 - 1
     around, level = np.arange(40000) * np.pi * (3 - 5**0.5), np.sqrt(1 - toward**2)

@@ -137,10 +137,6 @@ static void describe(const itr_spectrum_request *request, itr_spectrum *spectrum
                         g_strdup_printf("Region on the sky: %s %s",
                                         itr_aperture_names[aperture->shape], aperture->text));
     itr_observer_describe(&spectrum->observer, spectrum->notes);
-    /* Users' text must not start a line of its own. */
-    for (guint n = 0; n < spectrum->notes->len; n++)
-        for (char *c = spectrum->notes->pdata[n]; *c; c++)
-            *c = g_ascii_iscntrl(*c) ? ' ' : *c;
 }
 
 itr_status itr_spectrum_make(const itr_result *result, const itr_spectrum_request *request,

@@ -51,12 +51,16 @@ static void add_up(itr_spectrum *spectrum)
     }
 }
 
+/* Users' text must not start a line of its own. */
 G_GNUC_PRINTF(2, 3) static void note(itr_spectrum *spectrum, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(spectrum->notes, g_strdup_vprintf(format, arguments));
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    for (char *c = text; *c; c++)
+        *c = g_ascii_iscntrl(*c) ? ' ' : *c;
+    g_ptr_array_add(spectrum->notes, text);
 }
 
 static void note_elements(itr_spectrum *spectrum, const char *words, itr_element_set elements)
