@@ -34,7 +34,7 @@ enum {
  *  exposure that the step borrows. */
 INLINE lanes allowance(lanes efolds, lanes later, lanes borrowed, lanes least)
 {
-    return lesser(1 + at_most(later, MOST_ALLOWED), efolds + borrowed + least);
+    return lesser(at_most(1 + later, 1 + MOST_ALLOWED), efolds + (borrowed + least));
 }
 
 /** Radau's error over its miss of the start, for a solution that changes by `pace` e-folds in the
@@ -68,53 +68,64 @@ INLINE lanes last_fraction(const link_row *link)
     return magnitude(link->near_ion + (link[-1].crossing[LAST] - link->crossing[LAST]));
 }
 
-/** Finish a step's solution, and judge it. links[-1] is all zeros. `response` gets two sums over
- * the links for electrons.h: of d degree / dx, and of that times the damping. */
-INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links, const lanes *donors,
-                     lanes *restrict crossing, float costs[COSTS], lanes response[2])
+/** What a link's errors follow from. */
+typedef struct {
+    lanes efolds, damping; /* z, and 1 / (1 + z) for its slowest rate */
+    lanes lasting;         /* 1 / allowance */
+    lanes gross, sloped;   /* the flows each way in the step, and how much they change with x */
+    lanes pace;            /* see truncation_error */
+} link_terms;
+
+/** Finish a step's solution. links[-1] is all zeros. Each row waits for the one after it, which
+ *  leaves time to find the terms. */
+INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
+                     lanes *restrict crossing, link_terms *restrict terms)
 {
     const itr_margins margins = fast->margins;
-    lanes cost[COSTS] = {}, answer = all(0), damped = all(0);
     int rows = fast->layout.rows;
     join(&links[rows - 1], links[rows].crossing);
     substitute(&links[rows - 1], links[rows].crossing);
     lanes far_ion = last_fraction(&links[rows]);
     for (int r = rows - 1; r >= 0; r--) {
         link_row *link = &links[r];
+        link_terms *t = &terms[r];
         const float *slopes = o.slopes + 2 * r * LANES, *later = o.later_rates + 2 * r * LANES;
         substitute(link - 1, link->crossing);
         crossing[r] = link->crossing[LAST];
-        lanes near_ion = last_fraction(link);
-        lanes z = (link->along + link->against) * o.age;
-        lanes slow_z = slowest_rate(&margins, link->along, link->against) * o.age;
-        lanes damping = rough_reciprocal(1 + slow_z), own_damping = rough_reciprocal(1 + z);
 
-        /* The flows each way, and how much they change with x. */
-        lanes along = link->along * near_ion, against = link->against * far_ion;
-        lanes sloped = along * load(slopes) + against * load(slopes + LANES);
-        lanes gross = along + against + 1e-30f, net = magnitude(link->crossing[LAST]);
-        lanes per_rate = o.age * damping, sensitivity = sloped * per_rate;
-        lanes pace = sloped * rough_reciprocal(gross) * o.swing + o.growth;
-        far_ion = near_ion;
-
+        lanes along = link->along * o.age, against = link->against * o.age;
+        lanes slow_z = slowest_rate(&margins, along, against);
         lanes later_rate = slowest_rate(&margins, load(later), load(later + LANES));
-        lanes lasting = rough_reciprocal(allowance(
+        t->efolds = along + against;
+        t->damping = rough_reciprocal(1 + slow_z);
+        t->lasting = rough_reciprocal(allowance(
             slow_z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
-        lanes weight = error_per_miss(z + pace), felt = sensitivity * lasting;
-        lanes error = truncation_error(&margins, miss_of(link->crossing), net + gross * per_rate,
-                                       pace, weight, damping);
-        cost[TRUNCATION] = greater(cost[TRUNCATION], error * lasting);
+
+        lanes near_ion = last_fraction(link);
+        t->gross = along * near_ion + (against * far_ion + 1e-30f);
+        t->sloped = along * load(slopes) * near_ion + against * load(slopes + LANES) * far_ion;
+        t->pace = t->sloped * rough_reciprocal(t->gross) * o.swing + o.growth;
+        far_ion = near_ion;
+    }
+}
+
+INLINE void find_costs(const itr_fast *fast, const link_row *links,
+                       const link_terms *terms, float costs[COSTS])
+{
+    const itr_margins margins = fast->margins;
+    lanes cost[COSTS] = {};
+    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+        const link_terms *t = &terms[r];
+        lanes net = magnitude(links[r].crossing[LAST]), sensitivity = t->sloped * t->damping;
+        lanes weight = error_per_miss(t->efolds + t->pace), felt = sensitivity * t->lasting;
+        lanes error = truncation_error(&margins, miss_of(links[r].crossing),
+                                       net + t->gross * t->damping, t->pace, weight, t->damping);
+        cost[TRUNCATION] = greater(cost[TRUNCATION], error * t->lasting);
         cost[RIPPLE_COST] = greater(cost[RIPPLE_COST], felt * weight);
         cost[FINAL_COST] = greater(cost[FINAL_COST], sensitivity * weight);
         cost[BIAS_COST] = greater(cost[BIAS_COST], felt);
-        cost[AGE_COST] = greater(cost[AGE_COST], net * damping * lasting);
-
-        lanes electrons = sloped * o.age * own_damping * magnitude(donors[r]);
-        answer += electrons;
-        damped += electrons * own_damping;
+        cost[AGE_COST] = greater(cost[AGE_COST], net * t->damping * t->lasting);
     }
-    response[0] = answer;
-    response[1] = damped;
     lanes four = four_greatest(cost[0], cost[1], cost[2], cost[3]);
     FOR_EACH (c, 4)
         costs[c] = four[c];

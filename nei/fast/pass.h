@@ -74,10 +74,10 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
 }
 
 /** What one tracer's crossings add to the degree and the coupling. */
-INLINE void find_electrons(const stepper *s, int lane, const lanes response[2], findings *found)
+INLINE void find_electrons(const stepper *s, int lane, const link_terms *terms, findings *found)
 {
     const itr_fast *fast = s->fast;
-    lanes degree[STAGES] = {}, coupling[STAGES] = {};
+    lanes degree[STAGES] = {}, coupling[STAGES] = {}, answer = all(0), damped = all(0);
     for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
         lanes donors = s->ions[lane].donors[r];
         lanes couplers = donors * load(fast->coupling_steps + r * LANES);
@@ -85,9 +85,13 @@ INLINE void find_electrons(const stepper *s, int lane, const lanes response[2], 
             degree[i] += donors * s->links[r + 1].crossing[i];
             coupling[i] += couplers * s->links[r + 1].crossing[i];
         }
+        lanes damping = rough_reciprocal(1 + terms[r].efolds);
+        lanes electrons = terms[r].sloped * magnitude(donors) * damping;
+        answer += electrons;
+        damped += electrons * damping;
     }
-    lanes degrees = four_totals(degree[0], degree[1], degree[2], response[0]);
-    lanes couplings = four_totals(coupling[0], coupling[1], coupling[2], response[1]);
+    lanes degrees = four_totals(degree[0], degree[1], degree[2], answer);
+    lanes couplings = four_totals(coupling[0], coupling[1], coupling[2], damped);
     FOR_STAGES (i) {
         put(&found->degree[i], lane, degrees[i]);
         put(&found->coupling[i], lane, couplings[i]);
@@ -121,13 +125,14 @@ static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, 
                  in->least_allowance[lane],
                  in->swing[lane],
                  in->growth[lane]};
-    lanes response[2];
+    link_terms terms[MAX_ROWS];
     float costs[COSTS];
-    sweep_up(fast, o, s->links + 1, own->donors, own->crossing, costs, response);
+    sweep_up(fast, o, s->links + 1, own->crossing, terms);
+    find_costs(fast, s->links + 1, terms, costs);
     FOR_EACH (c, COSTS)
         put(&a->cost[c], lane, costs[c]);
     if (fast->problem->self_consistent)
-        find_electrons(s, lane, response, &a->found);
+        find_electrons(s, lane, terms, &a->found);
 }
 
 /** Keep a degree within its bounds. The floor adds to the coupling too. */
