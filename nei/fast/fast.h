@@ -8,7 +8,7 @@
 
 typedef struct itr_fast itr_fast;
 
-enum { ITR_HISTORY_ROOM = 128, ITR_QUEUE_ROOM = 4 * ITR_TILE_TRACERS };
+enum { ITR_HISTORY_ROOM = 128, ITR_QUEUE_ROOM = 16 * ITR_TILE_TRACERS };
 
 /** A tracer's unsolved segments while it is being worked on. */
 typedef struct {

@@ -25,6 +25,18 @@ static __attribute__((noinline)) void begin(stepper *s, lane_set fresh)
     begin_steps(s, fresh);
 }
 
+/* Lanes idle while the last tracers are stepped, so those should be the ones with least to do. */
+static void sort_longest_first(itr_history *histories, int count, itr_history **sorted)
+{
+    int place[ITR_HISTORY_ROOM + 2] = {0};
+    for (int i = 0; i < count; i++)
+        place[histories[i].end - histories[i].first]++;
+    for (int length = ITR_HISTORY_ROOM; length >= 0; length--)
+        place[length] += place[length + 1];
+    for (int i = 0; i < count; i++)
+        sorted[--place[histories[i].end - histories[i].first]] = &histories[i];
+}
+
 /* A lane that becomes free takes the next tracer. */
 static itr_status step(const itr_fast *fast, itr_history *histories, int count, bool finishing,
                        itr_effort *effort, itr_error *err)
@@ -33,15 +45,16 @@ static itr_status step(const itr_fast *fast, itr_history *histories, int count, 
     stepper s;
     open_stepper(&s, fast, finishing, err);
     s.effort = *effort;
-    itr_history *next = histories, *end = histories + count;
+    itr_history *sorted[ITR_QUEUE_ROOM], **next = sorted, **end = sorted + count;
+    sort_longest_first(histories, count, sorted);
     do {
         lane_set fresh = 0;
         for (; next < end && s.busy != (1U << LANES) - 1; next++) {
-            if (!needs_lane(&s, next))
+            if (!needs_lane(&s, *next))
                 continue;
             int lane = __builtin_ctz(~s.busy);
-            s.history[lane] = next;
-            seat(&s, lane, next->tracer, next->gas);
+            s.history[lane] = *next;
+            seat(&s, lane, (*next)->tracer, (*next)->gas);
             fresh |= 1U << lane;
         }
         begin(&s, fresh);
