@@ -33,7 +33,7 @@ typedef struct {
     size_t index;
     float temperature[WIDTH], density[WIDTH], gas_temperature[WIDTH], gas_density[WIDTH];
     double time[WIDTH]; /* if tracers have their own */
-    float log_swelling[WIDTH], rise[WIDTH];
+    float log_warming[WIDTH], log_swelling[WIDTH], swelling[WIDTH], rise[WIDTH];
     float shock[WIDTH], special[WIDTH]; /* the second is positive if so */
 } snapshot;
 
@@ -81,17 +81,13 @@ static inline float log_ratio(float to, float from)
 /* Apply the test for shocks, which an absent tracer's lack of change leaves as it was. This is not
  * in the loop that calls it, since GCC does not vectorize an OpenMP loop that declares structures.
  */
-static inline __attribute__((always_inline)) void
-watch_sample(const samples *last, samples *next, snapshot *row, int i, float duration, float coasts,
-             float squeezing, float after_heat_lag, float *swelling, float *lag)
+static inline __attribute__((always_inline)) void watch_sample(const samples *last, samples *next,
+                                                               snapshot *row, int i, float duration,
+                                                               float coasts, float squeezing,
+                                                               float after_heat_lag, float *lag)
 {
-    itr_change change = {duration,
-                         log_ratio(next->gas_temperature[i], last->gas_temperature[i]),
-                         log_ratio(last->gas_density[i], next->gas_density[i]) / 3,
-                         0,
-                         squeezing,
-                         next->gas_temperature[i]};
-    *swelling = change.swelling = itr_expf(change.log_swelling);
+    itr_change change = {duration,         row->log_warming[i], row->log_swelling[i],
+                         row->swelling[i], squeezing,           next->gas_temperature[i]};
     itr_shock_watch watch = {last->excess[i], last->log_rest[i], last->expansion[i],
                              last->growth[i], last->shocked[i]};
     itr_verdict verdict = itr_watch_change(&watch, change);
@@ -104,7 +100,6 @@ watch_sample(const samples *last, samples *next, snapshot *row, int i, float dur
     float floored =
         next->gas_temperature[i] < ITR_WARMEST_FLOOR ? verdict.rise * -watch.log_rest : 0;
     float cut = coasts * itr_need_of_pieces(change.log_swelling, change.log_warming);
-    row->log_swelling[i] = change.log_swelling;
     row->rise[i] = verdict.rise;
     row->shock[i] = verdict.shock;
     *lag = verdict.after_heat > 0 ? after_heat_lag : 1;
@@ -123,7 +118,7 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
         gather(p, s, WIDTH, row);
     else
         gather(p, s, tile->tracers, row);
-    float coldest = solver->coldest, hottest = solver->hottest, duration[WIDTH], swelling[WIDTH];
+    float coldest = solver->coldest, hottest = solver->hottest, duration[WIDTH];
     double common_time = p->block->tracer_time ? 0 : p->block->time[s];
     int coasts = solver->options.between == ITR_BETWEEN_SHOCKS, r = tile->rows, any = 0;
     float after_heat_lag = solver->after_heat_lag;
@@ -139,26 +134,40 @@ ITR_FOR_EACH_CPU static int take_snapshot(tile_work *restrict p, int s,
         TAKE(time, common_time + row->time[i]);
         duration[i] = (float)(next->time[i] - old_time);
     }
+
+    /* In loops of their own, the long chains of a logarithm or an exponential overlap. */
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++)
+        row->log_swelling[i] = log_ratio(last->gas_density[i], next->gas_density[i]) / 3;
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++)
+        row->log_warming[i] = log_ratio(next->gas_temperature[i], last->gas_temperature[i]);
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++)
+        row->swelling[i] = itr_expf(row->log_swelling[i]);
+#pragma omp simd
+    for (int i = 0; i < WIDTH; i++)
+        tile->log_density[r][i] = itr_log_density(next->density[i] * p->electrons_per_density[i]);
 #pragma omp simd
     for (int i = 0; i < WIDTH; i++)
         watch_sample(last, next, row, i, duration[i], (float)coasts, squeezing, after_heat_lag,
-                     &swelling[i], &tile->lag[r][i]);
+                     &tile->lag[r][i]);
     if (coasts && solver->density != solver->gas_density) {
 #pragma omp simd
         for (int i = 0; i < WIDTH; i++)
-            swelling[i] = itr_expf(log_ratio(last->density[i], next->density[i]) / 3);
+            row->swelling[i] = itr_expf(log_ratio(last->density[i], next->density[i]) / 3);
     }
 #pragma omp simd
     for (int i = 0; i < WIDTH; i++) {
         int present = row->gas_temperature[i] == row->gas_temperature[i];
         float before = last->density[i], after = next->density[i];
-        float coasting = before * itr_coasting_mean(swelling[i]), straight = (before + after) / 2;
+        float coasting = before * itr_coasting_mean(row->swelling[i]),
+              straight = (before + after) / 2;
         float electrons = (coasts ? coasting : straight) * p->electrons_per_density[i];
         float exposure = within(electrons * duration[i], 0, ITR_MAX_EXPOSURE);
         float temperature = next->temperature[i], tabulated = within(temperature, coldest, hottest);
         tile->exposure[r][i] = present ? exposure : -1;
         tile->temperature[r][i] = tabulated;
-        tile->log_density[r][i] = itr_log_density(after * p->electrons_per_density[i]);
         tile->log_rest[r][i] = next->log_rest[i];
         next->exposure_in_jumps[i] =
             last->exposure_in_jumps[i] +

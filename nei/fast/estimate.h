@@ -109,8 +109,10 @@ INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
     }
 }
 
-INLINE void find_costs(const itr_fast *fast, const link_row *links,
-                       const link_terms *terms, float costs[COSTS])
+/** This is a loop of its own, as a processor overlaps rows only if their chains of operations are
+ *  short. */
+INLINE void find_costs(const itr_fast *fast, const link_row *links, const link_terms *terms,
+                       float costs[COSTS])
 {
     const itr_margins margins = fast->margins;
     lanes cost[COSTS] = {};

@@ -97,6 +97,8 @@ static inline int itr_history_view(const itr_fast *fast, const itr_history *hist
     int count = history->end - history->first;
     if (finishing)
         return count;
+    if (count < ITR_FEWEST_IN_VIEW)
+        return 0;
     float lacking = ITR_STEPS_IN_VIEW * history->tracer->advice[ITR_NEXT_EXPOSURE];
     for (int k = 1; k <= count; k++) {
         lacking -= history->segment[history->first + k - 1].exposure;

@@ -73,7 +73,7 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
                  s->fast->margins.unseen * steepest * steepest;
 }
 
-/** What one tracer's crossings add to the degree and the coupling. */
+/** What one tracer's crossings add to the degree and the coupling, and how they answer to x. */
 INLINE void find_electrons(const stepper *s, int lane, const link_terms *terms, findings *found)
 {
     const itr_fast *fast = s->fast;

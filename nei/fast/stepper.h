@@ -90,12 +90,12 @@ INLINE void store_fractions(const stepper *s, int lane)
     const itr_layout *layout = &s->fast->layout;
     const ions *own = &s->ions[lane];
     int32_t *restrict above = own->tracer->above;
-    for (int r = 0, rows = layout->rows; r < rows; r++)
-        FOR_ALL_OWN_LANES (i) {
-            int direction = layout->direction[r * LANES + i];
-            if (direction)
-                above[layout->link[r * LANES + i]] = direction * OWN(own->crossed[r], i);
-        }
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
+        int_lanes row = own->crossed[r] * load_ints(layout->direction + r * LANES);
+        FOR_ALL_OWN_LANES (i)
+            if (layout->direction[r * LANES + i])
+                above[layout->link[r * LANES + i]] = OWN(row, i);
+    }
 }
 
 /** Deal with the events that come first. Returns whether a step is then due. */
