@@ -13,7 +13,7 @@ from part import Bench, print_row
 from workloads import remnant
 
 SNAPSHOTS, TINY = 4, 100
-RUN = "--elements O,Si,Fe --threads 1 --quiet"
+RUN = "--elements O,Si,Fe --threads 1 --quiet --set mass.total=1Msun"
 
 # In this order, since the first makes the result that others read.
 COMMANDS = {

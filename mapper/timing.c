@@ -136,13 +136,19 @@ static motion motion_of(const itr_timing *timing, const itr_block *block, size_t
     return now;
 }
 
+/* The entries are packed, so their tags may not be aligned. */
+static int compare_tag(const void *tag, const void *entry)
+{
+    return itr_int64_compare(tag, &(int64_t){((const itr_tag_slot *)entry)->tag});
+}
+
 static const motion *earlier_motion(const itr_timing *timing, const itr_block *block, size_t slot)
 {
     const motion *last = timing->last.bytes;
     if (!timing->by_tag)
         return slot < timing->tracers ? &last[slot] : NULL;
     const itr_tag_slot *found = bsearch(&block->tag[slot], timing->by_tag, timing->tracers,
-                                        sizeof *found, itr_int64_compare);
+                                        sizeof *found, compare_tag);
     return found ? &last[found->slot] : NULL;
 }
 

@@ -36,7 +36,7 @@ def sedov_error(charges, write_histories, tmp_path):
 
     def compare(folder, *options, inner=0.6, outer=1):
         traced, position, mass = charges(folder, *sedov.UNITS, *options)
-        radius = np.linalg.norm(position, axis=1) / sedov.LENGTH
+        radius = np.linalg.norm(position / sedov.LENGTH, axis=1)
         chosen = (radius > inner * sedov.shock_radius(0.48)) & (
             radius < outer * sedov.shock_radius(0.48)
         )

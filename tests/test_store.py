@@ -9,6 +9,7 @@ import pytest
 
 from conftest import PROGRAM, TIMEOUT_S
 from flash_files import RESTART, SEDOV
+from live_runs import reach
 from plugin_hosts import (HOST, PLAIN, host, read_dumps, result_bytes, started, wait_for,
                           write_flash)
 
@@ -184,6 +185,10 @@ def test_following_a_store_across_a_restart(reduced, tmp_path, mode):
         with started(HOST, *run, "--steps", 9999, "--detour", 20, "--pause", 10) as first:
             wait_for(out / "frame_000032.h5", follower)
             first.kill()
+            first.wait()
+        # The restart would take away any block that the follower has yet to read.
+        with h5py.File(max(store.rglob("block_*.h5"))) as last:
+            reach(out, last.attrs["first_snapshot"] + last.attrs["snapshots"] - 1)
         host(*run, "--restart", 20, "--steps", 40, "plugin.ranks_per_writer=1", ranks=2)
         finish(follower)
     assert result_bytes(out) == reduced(store, "--every", 16)

@@ -15,7 +15,7 @@ static bool recognises(const char *path G_GNUC_UNUSED, itr_h5 file)
 static itr_status read_tags(itr_histories *self, itr_error *err)
 {
     size_t count = (size_t)(self->mine.end - self->mine.begin);
-    self->tag = g_new(int64_t, count);
+    self->tag = g_new(int64_t, count + 1); /* not NULL, which means unread */
     self->met = g_new0(bool, count + 1);
     if (self->slab[ITR_TAG].dataset && count > 0)
         return itr_slab_read_tags(&self->slab[ITR_TAG], (hsize_t)self->mine.begin, count, self->tag,
