@@ -29,9 +29,9 @@ itr_status itr_steering_log_open(itr_team team, const itr_steering_log_setup *se
 void itr_steering_log_take_over(itr_steering_log *steering_log);
 
 /** Not collective. Leaves the run's last state, and `message` unless it is NULL. But a run that has
- * failed before it took over leaves no files, and those of the earlier run come back; unless it was
- * waiting with a message, for then it has been left alone, and nobody may be there to read its
- * error. */
+ *  failed before it took over leaves no files, and those of the earlier run come back; unless it
+ *  was waiting with a message, for then it has been left alone, and nobody may be there to read its
+ *  error. */
 void itr_steering_log_close(itr_steering_log *steering_log, itr_run_state state,
                             const char *message);
 

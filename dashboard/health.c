@@ -16,12 +16,11 @@ typedef struct {
     const char *measure; /* a dataset, or NULL for the drift of sums */
     double limit;
     const char *onset; /* a dataset of times, or NULL */
-} ailment;
+} doubt;
 
-static const ailment AILMENTS[] = {
-    {"repairs", "repairs", 0, "repair_time"},
-    {"cadence", "cadence_error", ITR_UNRESOLVED_CHARGES, "shock_time"},
-    {"drift", NULL, 1e-6, NULL}};
+static const doubt AILMENTS[] = {{"repairs", "repairs", 0, "repair_time"},
+                                 {"cadence", "cadence_error", ITR_UNRESOLVED_CHARGES, "shock_time"},
+                                 {"drift", NULL, 1e-6, NULL}};
 
 static itr_status add_drift(const itr_result *result, const itr_result_dataset *ions, double *drift,
                             itr_error *err)
@@ -42,7 +41,7 @@ static itr_status add_drift(const itr_result *result, const itr_result_dataset *
 }
 
 /* Gives NULL if the result cannot tell. The caller frees the values even on failure. */
-static itr_status measure(const itr_result *result, const ailment *kind, double **values,
+static itr_status measure(const itr_result *result, const doubt *kind, double **values,
                           itr_error *err)
 {
     if (kind->measure)
@@ -62,7 +61,7 @@ itr_status itr_marked_asked(const itr_http_request *http, const itr_result *resu
                             itr_error *err)
 {
     const char *name = itr_argument(http, "mark", 0);
-    const ailment *kind = AILMENTS;
+    const doubt *kind = AILMENTS;
     if (!name)
         return ITR_OK;
     while (!g_str_equal(kind->name, name))
@@ -77,7 +76,7 @@ itr_status itr_marked_asked(const itr_http_request *http, const itr_result *resu
 }
 
 /* The number of ailing tracers over time. */
-static itr_status add_onsets(const itr_result *result, const ailment *kind, const double *values,
+static itr_status add_onsets(const itr_result *result, const doubt *kind, const double *values,
                              json_t *found, itr_error *err)
 {
     g_autofree double *time = NULL;
@@ -118,7 +117,7 @@ itr_status itr_answer_health(const itr_http_request *http, json_t *answer, itr_e
     g_autofree int64_t *tags = NULL;
     ITR_TRY(itr_frame_open(http, 0, &result, err));
     ITR_TRY(itr_result_read_tags(result, &tags, err));
-    for (const ailment *kind = AILMENTS; kind < AILMENTS + G_N_ELEMENTS(AILMENTS); kind++) {
+    for (const doubt *kind = AILMENTS; kind < AILMENTS + G_N_ELEMENTS(AILMENTS); kind++) {
         g_autofree double *values = NULL;
         ITR_TRY(measure(result, kind, &values, err));
         if (!values)

@@ -64,7 +64,7 @@ static void descend_from_inputs(const itr_whereabouts *own, json_t *run, char *c
         json_object_set_new(run, "inputs", itr_json_stamp(digest));
 }
 
-void itr_run_condemn(json_t *run, const char *file)
+void itr_run_mark_damaged(json_t *run, const char *file)
 {
     set_text(run, "state", "corrupt");
     json_object_set_new(run, "message", json_sprintf("%s is damaged or cannot be read", file));
@@ -222,7 +222,7 @@ static void check_result(const itr_http_request *http, const char *folder, bool 
     json_auto_t *summary = read_summary(http, folder);
     g_autofree char *path = itr_result_file(folder);
     if (!final || !json_is_object(summary))
-        itr_run_condemn(run, final ? ITR_SUMMARY_FILE : strrchr(path, '/') + 1);
+        itr_run_mark_damaged(run, final ? ITR_SUMMARY_FILE : strrchr(path, '/') + 1);
 }
 
 json_t *itr_run_describe(const itr_http_request *http, const char *folder)
@@ -241,7 +241,7 @@ json_t *itr_run_describe(const itr_http_request *http, const char *folder)
     if (status) {
         describe_status(http, folder, status, run);
     } else if (itr_run_status_exists(folder)) {
-        itr_run_condemn(run, ITR_LIVE_FOLDER "/" ITR_STATUS_FILE);
+        itr_run_mark_damaged(run, ITR_LIVE_FOLDER "/" ITR_STATUS_FILE);
     } else if (frames->len || has_final || g_file_test(waiting, G_FILE_TEST_EXISTS)) {
         describe_files(http, folder, has_final, run);
     } else if (look_for_dumps(http, folder, run)) {

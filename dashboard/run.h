@@ -13,6 +13,6 @@ json_t *itr_run_describe(const itr_http_request *http, const char *folder);
 GPtrArray *itr_run_frames(const itr_http_request *http, const char *folder);
 
 /** Mark a run as corrupt, because of this file. */
-void itr_run_condemn(json_t *run, const char *file);
+void itr_run_mark_damaged(json_t *run, const char *file);
 
 #endif

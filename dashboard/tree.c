@@ -54,7 +54,7 @@ static void check_finals(const itr_http_request *http, json_t *runs)
     g_autofree double *times = itr_probe_times(paths);
     for (guint p = 0; p < paths->len; p++)
         if (isnan(times[p]))
-            itr_run_condemn(owners->pdata[p], strrchr(paths->pdata[p], '/') + 1);
+            itr_run_mark_damaged(owners->pdata[p], strrchr(paths->pdata[p], '/') + 1);
         else if (!json_is_true(json_object_get(owners->pdata[p], "alive")))
             json_object_set_new(owners->pdata[p], "time", itr_json_number(times[p]));
 }

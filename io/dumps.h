@@ -22,7 +22,7 @@ typedef struct {
 } itr_dump_moment;
 
 /** Of an array of itr_dump_moment in the order of writing, keep those that no later one supersedes,
- * and report the rest. */
+ *  and report the rest. */
 void itr_dumps_supersede(GArray *moments, itr_report *report);
 
 /** A rank's way through the snapshots. Zeros to begin with. */

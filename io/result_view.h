@@ -1,5 +1,5 @@
 /** A result's ions and temperatures by tag. The file is mapped into memory, so each rank touches
- * only its own tracers' rows, and any thread may look them up. Nothing here is collective. */
+ *  only its own tracers' rows, and any thread may look them up. Nothing here is collective. */
 #ifndef ITR_IO_RESULT_VIEW_H
 #define ITR_IO_RESULT_VIEW_H
 

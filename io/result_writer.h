@@ -36,7 +36,7 @@ itr_status itr_result_writer_open(const char *path, const itr_result_head *head,
                                   itr_result_writer **out, itr_error *err);
 
 /** On a team of one rank: write to a result in memory, which the caller closes even after a
- * failure. */
+ *  failure. */
 itr_status itr_result_writer_open_in_memory(const itr_result_head *head, itr_result **result,
                                             itr_result_writer **out, itr_error *err);
 

@@ -147,8 +147,8 @@ static const motion *earlier_motion(const itr_timing *timing, const itr_block *b
     const motion *last = timing->last.bytes;
     if (!timing->by_tag)
         return slot < timing->tracers ? &last[slot] : NULL;
-    const itr_tag_slot *found = bsearch(&block->tag[slot], timing->by_tag, timing->tracers,
-                                        sizeof *found, compare_tag);
+    const itr_tag_slot *found =
+        bsearch(&block->tag[slot], timing->by_tag, timing->tracers, sizeof *found, compare_tag);
     return found ? &last[found->slot] : NULL;
 }
 

@@ -126,7 +126,7 @@ typedef struct {
 
     /** Optional, for a method that gathers tracers. Until `flush`, it may hold on to the states of
      *  the thread's tiles. `finish` changes a state so that `read` has no steps left to take, and
-     * may put that off until it is called with `last`. */
+     *  may put that off until it is called with `last`. */
     itr_status (*flush)(void *self, int thread, itr_error *err);
     itr_status (*finish)(void *self, int thread, void *state, const itr_gas *gas, bool last,
                          itr_error *err);

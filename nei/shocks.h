@@ -42,7 +42,7 @@ typedef struct {
 #define ITR_WARMEST_FLOOR 1e6f /* K */
 
 /** Take in a change, but for itr_rest_after_floor. It only selects among floats, so that it
- * vectorizes. */
+ *  vectorizes. */
 static inline itr_verdict itr_watch_change(itr_shock_watch *watch, itr_change change)
 {
     float excess = watch->excess + (change.log_warming + 2 * change.log_swelling);

@@ -18,7 +18,7 @@ itr_status itr_reducers_choose(const itr_settings *settings, const itr_reducer *
                                const itr_reducer ***out, itr_error *err);
 
 /** The map reducer writes FRAME.map.QUANTITY.png, or else FRAME.map.QUANTITY.failed, which says
- * why. */
+ *  why. */
 #define ITR_MAP_INFIX ".map."
 #define ITR_FAILED_MAP "failed"
 

@@ -1,6 +1,6 @@
 /** A result's tracers as sources of light. Emission is linear in the ions and smooth in the
  *  temperature, so each tracer is shared among four of about a thousand temperatures, and the
- * atomic physics is done for those alone. */
+ *  atomic physics is done for those alone. */
 #ifndef ITR_ANALYSIS_EMISSION_PLASMA_H
 #define ITR_ANALYSIS_EMISSION_PLASMA_H
 

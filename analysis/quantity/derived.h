@@ -20,7 +20,7 @@ void itr_derived_list(GString *text);
 itr_status itr_mass_fraction_read(const itr_result *result, int z, double **values, itr_error *err);
 
 /** Fill a zeroed array by atomic number with the run's mass fractions, unless tracers have their
- * own. */
+ *  own. */
 itr_status itr_common_composition_read(const itr_result *result, double *mass_fraction,
                                        itr_error *err);
 

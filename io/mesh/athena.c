@@ -1,6 +1,6 @@
 /** Athena++'s HDF5 output (src/outputs/athena_hdf5.cpp). A dataset is
- * [variable][block][x3][x2][x1], and every block is a leaf. Gamma and the boundaries are only in
- * the parameter file. */
+ *  [variable][block][x3][x2][x1], and every block is a leaf. Gamma and the boundaries are only in
+ *  the parameter file. */
 #include "io/mesh/format.h"
 
 static bool recognises(const char *path G_GNUC_UNUSED, itr_h5 file)

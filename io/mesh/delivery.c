@@ -51,7 +51,7 @@ static itr_status fill(delivery *job, bool frame, itr_block *block, itr_error *e
     }
     if (!births)
         return ITR_OK;
-    ITR_TRY(itr_path_file_get_matter(job->run->paths, job->rows, job->mass, job->shares,
+    ITR_TRY(itr_path_file_get_births(job->run->paths, job->rows, job->mass, job->shares,
                                      ITR_FILTER_ROWS, err));
     block->mass = fields->mass ? job->mass : NULL;
     itr_mesh_species_mix(&job->run->species, fields, job->shares, &job->species, block);

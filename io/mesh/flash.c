@@ -1,5 +1,5 @@
 /** Plot files and checkpoints of FLASH and Flash-X. Each variable is a dataset [block][z][y][x]
- * that has parents as well as leaves. Angles are in radians, though flash.par gives degrees. */
+ *  that has parents as well as leaves. Angles are in radians, though flash.par gives degrees. */
 #include "io/dumps.h"
 #include "io/flash/survey.h"
 #include "io/flash/tables.h"

@@ -204,7 +204,7 @@ itr_status itr_path_file_get_points(const itr_path_file *paths, int64_t dump, it
     return ITR_OK;
 }
 
-itr_status itr_path_file_put_matter(const itr_path_file *paths, itr_rows rows, const double *mass,
+itr_status itr_path_file_put_births(const itr_path_file *paths, itr_rows rows, const double *mass,
                                     const float *shares, size_t stride, itr_error *err)
 {
     for (int c = 0; c < paths->shape.components; c++, shares += stride)
@@ -214,7 +214,7 @@ itr_status itr_path_file_put_matter(const itr_path_file *paths, itr_rows rows, c
                HEAD_BYTES + (uint64_t)rows.first * sizeof *mass, err);
 }
 
-itr_status itr_path_file_get_matter(const itr_path_file *paths, itr_rows rows, double *mass,
+itr_status itr_path_file_get_births(const itr_path_file *paths, itr_rows rows, double *mass,
                                     float *shares, size_t stride, itr_error *err)
 {
     for (int c = 0; c < paths->shape.components; c++, shares += stride)

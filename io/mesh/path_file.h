@@ -1,6 +1,6 @@
 /** The paths of tracers through a run's dumps, in a scratch file that is written from the last dump
  *  to the first and then read the other way. It has an array for each field and dump, with a row
- * for each tracer, so it does not depend on the ranks. Any thread may read or write rows. */
+ *  for each tracer, so it does not depend on the ranks. Any thread may read or write rows. */
 #ifndef ITR_IO_MESH_PATH_FILE_H
 #define ITR_IO_MESH_PATH_FILE_H
 
@@ -34,7 +34,7 @@ double itr_path_file_bytes(const itr_path_file_shape *shape);
 
 /** Collective; ranks agree on the outcome. Goes on with the file at `path` if it has the same
  *  fingerprint, and else makes it anew. With a NULL path, each rank has a temporary file for its
- * own rows. Close *out even after a failure. */
+ *  own rows. Close *out even after a failure. */
 itr_status itr_path_file_open(const char *path, const itr_path_file_shape *shape, itr_team team,
                               itr_path_file **out, itr_error *err);
 
@@ -66,9 +66,9 @@ itr_status itr_path_file_get_points(const itr_path_file *paths, int64_t dump, it
 
 /** What does not change along a path: masses, and the components' shares, which are [component]
  *  [stride]. */
-itr_status itr_path_file_put_matter(const itr_path_file *paths, itr_rows rows, const double *mass,
+itr_status itr_path_file_put_births(const itr_path_file *paths, itr_rows rows, const double *mass,
                                     const float *shares, size_t stride, itr_error *err);
-itr_status itr_path_file_get_matter(const itr_path_file *paths, itr_rows rows, double *mass,
+itr_status itr_path_file_get_births(const itr_path_file *paths, itr_rows rows, double *mass,
                                     float *shares, size_t stride, itr_error *err);
 
 #endif

@@ -1,5 +1,5 @@
 /** Mesh dumps as an input. Opening it finds the dumps, mapper/tracing/ then finds the tracers'
- * paths, and reading delivers those. */
+ *  paths, and reading delivers those. */
 #ifndef ITR_IO_MESH_RUN_H
 #define ITR_IO_MESH_RUN_H
 
@@ -31,7 +31,7 @@ static inline itr_rows itr_even_rows(itr_team team, int64_t total)
 }
 
 /** Work out the run's units from the settings and its last dump, which was opened in code units,
- * and report what is assumed. */
+ *  and report what is assumed. */
 itr_status itr_mesh_settle_units(itr_input *input, const itr_mesh_dump *last, itr_mesh_rules *rules,
                                  itr_error *err);
 

@@ -6,12 +6,12 @@
 #include "mapper/mode.h"
 
 /** Add a checkpoint to those in plugin.out, in place of any at its step or later. The first rank
- * does. */
+ *  does. */
 itr_status itr_host_checkpoints_add(const itr_mode_setup *setup, itr_moment moment, itr_error *err);
 
 /** Collective; ranks agree on the outcome. Set *found to the checkpoint that the host restarts
- * from. Where its run begins anew, *found stays as it is, and those of an earlier run are removed
- * if plugin.overwrite allows. */
+ *  from. Where its run begins anew, *found stays as it is, and those of an earlier run are removed
+ *  if plugin.overwrite allows. */
 itr_status itr_host_checkpoints_find(const itr_mode_setup *setup, itr_moment *found,
                                      itr_error *err);
 

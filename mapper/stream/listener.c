@@ -133,7 +133,7 @@ static itr_status read_snapshots(itr_input *input, int64_t first, int count, boo
 typedef struct {
     int64_t minus_whole, save, mark, marks, end;
     int64_t left, malformed, gone, gathered, given_up;
-} tidings;
+} session_news;
 
 static bool is_urgent(const listener *self, const itr_heard *heard)
 {
@@ -157,22 +157,22 @@ static void listen_for_a_turn(listener *self, int64_t done)
 }
 
 /* Collective. */
-static tidings confer(const itr_input *input, bool gone)
+static session_news confer(const itr_input *input, bool gone)
 {
     const listener *self = input->self;
     const itr_heard *heard = itr_hosts_heard(self->hosts);
     double now = itr_clock_s();
     double patience = itr_settings_number(input->settings, "listen.timeout_seconds");
-    tidings all = {-heard->whole,
-                   heard->save,
-                   heard->mark,
-                   heard->marks,
-                   heard->end,
-                   heard->left,
-                   heard->malformed,
-                   gone,
-                   now > self->released_at + GATHERING_S,
-                   !self->in_session && now > self->lost_at + patience};
+    session_news all = {-heard->whole,
+                        heard->save,
+                        heard->mark,
+                        heard->marks,
+                        heard->end,
+                        heard->left,
+                        heard->malformed,
+                        gone,
+                        now > self->released_at + GATHERING_S,
+                        !self->in_session && now > self->lost_at + patience};
     itr_team_reduce(input->team, &all, sizeof all / sizeof(int64_t), MPI_INT64_T, MPI_MAX);
     return all;
 }
@@ -194,7 +194,7 @@ static void release(itr_input *input, int64_t end)
     self->released_at = itr_clock_s();
 }
 
-static void dismiss(listener *self, const char *reason)
+static void end_session(listener *self, const char *reason)
 {
     self->reply.verdict = reason ? ITR_REFUSED : ITR_DONE;
     g_strlcpy(self->reply.reason, reason ? reason : "", sizeof self->reply.reason);
@@ -219,7 +219,7 @@ static void meet_newcomer(itr_input *input, const itr_hello *hello, itr_input_ne
     } else if (!itr_store_same_fields(&hello->fields, &input->info.fields)) {
         itr_hosts_refuse(self->hosts, hello, "the host had other columns before");
     } else {
-        dismiss(self, "a new host has come");
+        end_session(self, "a new host has come");
         admit(input, hello);
         news->kept = hello->note.snapshots;
         news->restarted = true;
@@ -227,7 +227,7 @@ static void meet_newcomer(itr_input *input, const itr_hello *hello, itr_input_ne
 }
 
 /* Collective: act on what the session has brought. */
-static void take_tidings(itr_input *input, const tidings *all, itr_input_news *news)
+static void act_on_session(itr_input *input, const session_news *all, itr_input_news *news)
 {
     listener *self = input->self;
     int64_t done = input->info.snapshots, whole = -all->minus_whole;
@@ -243,7 +243,7 @@ static void take_tidings(itr_input *input, const tidings *all, itr_input_news *n
                                 all->end >= 0 || all->gathered)) {
         release(input, MIN(whole, done + self->batch));
     } else if (all->gone) {
-        dismiss(self, "a rank of the host was lost");
+        end_session(self, "a rank of the host was lost");
     }
 }
 
@@ -266,7 +266,7 @@ static itr_status await(itr_input *input, int64_t saved, itr_input_news *news, i
     }
     listen_for_a_turn(self, done);
 
-    tidings all = confer(input, gone);
+    session_news all = confer(input, gone);
     const char *directory = input->paths[0];
     if (all.malformed)
         return itr_fail(err, "%s: the host sent a message that cannot be read", directory);
@@ -279,7 +279,7 @@ static itr_status await(itr_input *input, int64_t saved, itr_input_news *news, i
     if (itr_hosts_find_newcomer(self->hosts, &hello))
         meet_newcomer(input, &hello, news);
     else if (self->in_session)
-        take_tidings(input, &all, news);
+        act_on_session(input, &all, news);
     else if (all.given_up)
         return itr_fail(err,
                         "%s: the host went away before the end of its run; when it restarts, "
@@ -350,7 +350,7 @@ void itr_listener_hold(itr_input *input)
 
 static void conclude(itr_input *input, const char *failure)
 {
-    dismiss(input->self, failure);
+    end_session(input->self, failure);
 }
 
 const itr_reader itr_listener_reader = {

@@ -1,5 +1,5 @@
 /** The gas of one dump at any place. Cells are read a page at a time, when they are first needed,
- * so a rank holds only the part of the mesh that its tracers are in. Threads may share a flow. */
+ *  so a rank holds only the part of the mesh that its tracers are in. Threads may share a flow. */
 #ifndef ITR_MAPPER_TRACING_FLOW_H
 #define ITR_MAPPER_TRACING_FLOW_H
 

@@ -22,7 +22,7 @@ static inline bool itr_front_may_have_passed(const itr_gas *before, const itr_ga
 }
 
 /** Returns the share of the interval that follows the shock, and moves `start` to suit it. If there
- * is no strong front that moves, it leaves that alone and gives NaN. */
+ *  is no strong front that moves, it leaves that alone and gives NaN. */
 double itr_front_time(itr_stepper *stepper, sample *start, const sample *end);
 
 #endif

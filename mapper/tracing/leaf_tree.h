@@ -16,7 +16,7 @@ typedef struct {
 } itr_leaf_tree;
 
 /** Fails unless the dump's leaves fill its domain. Their edges, which files round, are moved onto
- * the planes, so a place is within a leaf's edges exactly if the tree leads to that leaf. */
+ *  the planes, so a place is within a leaf's edges exactly if the tree leads to that leaf. */
 itr_status itr_leaf_tree_build(itr_mesh_dump *dump, itr_leaf_tree *tree, itr_error *err);
 
 /** Outside the domain, it gives the nearest leaf. */

@@ -15,7 +15,7 @@ typedef struct {
 } itr_stepper;
 
 /** Take a point back, or make it absent if the tracer starts at the later dump. Returns the share
- * of the interval that follows a shock, or NaN. */
+ *  of the interval that follows a shock, or NaN. */
 float itr_step_back(itr_stepper *stepper, itr_path_point *point);
 
 #endif

@@ -164,7 +164,7 @@ static itr_status write_seeds(const itr_tracing *self, const GArray *seeds, itr_
                             shares + c * seeds->len, err));
     for (const group *each = self->groups; each < self->groups + GROUPS; each++)
         ITR_TRY(itr_path_file_put_points(self->run->paths, last, each->rows, each->points, err));
-    return itr_path_file_put_matter(self->run->paths, self->groups[TRACERS].rows, mass, shares,
+    return itr_path_file_put_births(self->run->paths, self->groups[TRACERS].rows, mass, shares,
                                     seeds->len, err);
 }
 

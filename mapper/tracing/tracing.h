@@ -1,6 +1,6 @@
 /** Finds the paths of a mesh input's tracers, from the last dump back to the first. Each rank takes
- * an even share of the tracers through all dumps, and reads the parts of them that it needs. A path
- *  depends on nothing but its seed and the dumps. */
+ *  an even share of the tracers through all dumps, and reads the parts of them that it needs. A
+ *  path depends on nothing but its seed and the dumps. */
 #ifndef ITR_MAPPER_TRACING_TRACING_H
 #define ITR_MAPPER_TRACING_TRACING_H
 
@@ -11,7 +11,7 @@ typedef struct itr_tracing itr_tracing;
 /** All calls but those that only ask are collective, and ranks agree on their outcomes. */
 
 /** Seed the tracers, and open the file of their paths as itr_path_file_open does. If that was saved
- * by a like run, go on from there. Free *out even after a failure. */
+ *  by a like run, go on from there. Free *out even after a failure. */
 itr_status itr_tracing_begin(itr_input *input, const char *path, itr_tracing **out, itr_error *err);
 void itr_tracing_free(itr_tracing *tracing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_tracing, itr_tracing_free)

@@ -12,8 +12,8 @@ enum { ITR_MAX_DEVICES = 64, ITR_ALL_TILES = 1 << 16 };
 int itr_share_device(const double *speed, int devices, int rank, int ranks, int *sharers);
 
 /** The oldest driver that can run a program on a GPU, or 0 if none can. Versions are CUDA's, such
- * as 12040, and compute capabilities are as in sm_90. `built` lists those that the program has
- * machine code for, and it has PTX for the last. */
+ *  as 12040, and compute capabilities are as in sm_90. `built` lists those that the program has
+ *  machine code for, and it has PTX for the last. */
 int itr_oldest_driver(int toolkit, const char *built, int capability);
 
 /** A share counts the GPU's tiles among ITR_ALL_TILES. They are spread evenly among the others, so

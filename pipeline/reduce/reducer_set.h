@@ -49,7 +49,7 @@ itr_status itr_reducer_set_make_room(itr_reducer_set *reducer_set, const itr_blo
 void itr_reducer_set_list_arrays(const itr_reducer_set *reducer_set, GArray *arrays);
 
 /** Have an empty reducer set keep a reducer's states in a checkpoint's `layout`, until they are all
- * in place and are converted. */
+ *  in place and are converted. */
 itr_status itr_reducer_set_expect(itr_reducer_set *reducer_set, int index, const char *layout,
                                   itr_error *err);
 void itr_reducer_set_convert(itr_reducer_set *reducer_set);

@@ -44,7 +44,7 @@ void itr_sample_repair_grow(itr_sample_repair *repair, const itr_block *block);
 void itr_sample_repair_list_arrays(const itr_sample_repair *repair, GArray *arrays);
 
 /** Record, and repair in place, a slice of a block: at most ITR_SAMPLE_REPAIR_MAX_SLICE tracers
- * from slot `first` on. Threads may enter different slices at once. */
+ *  from slot `first` on. Threads may enter different slices at once. */
 void itr_sample_repair_enter(itr_sample_repair *repair, const itr_block *slice, size_t first);
 
 double itr_sample_repair_time(const itr_sample_repair *repair, size_t slot);

@@ -40,10 +40,10 @@ static itr_status check_map_names(const itr_settings *settings, mapped *names, i
 
 itr_status itr_map_check(itr_reducer_set *reducer_set, itr_error *err)
 {
-    void *painter;
+    void *map_reducer;
     itr_reducer_shape shape;
-    ITR_TRY(itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &painter, &shape, err));
-    itr_map_reducer.free(painter);
+    ITR_TRY(itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &map_reducer, &shape, err));
+    itr_map_reducer.free(map_reducer);
     mapped names = {.figures = itr_figures_create(reducer_set)};
     itr_status status = check_map_names(itr_reducer_set_setup(reducer_set)->settings, &names, err);
     itr_figures_free(names.figures);

@@ -5,7 +5,7 @@
 #include "pipeline/reduce/reducer_set.h"
 
 /** Whether maps can be drawn as the reducer set's settings say. Of derived quantities, only the
- * first word is checked. */
+ *  first word is checked. */
 itr_status itr_map_check(itr_reducer_set *reducer_set, itr_error *err);
 
 #endif

@@ -23,22 +23,22 @@ typedef struct {
 
 struct itr_triggers {
     itr_figures *figures;
-    void *painter;  /* a map reducer, if the run has none */
-    int64_t tested; /* the last snapshot at which this process did, or -1 */
+    void *map_reducer; /* a map reducer, if the run has none */
+    int64_t tested;    /* the last snapshot at which this process did, or -1 */
     int count;
     trigger each[];
 };
 
-static itr_status hire_painter(itr_triggers *triggers, const itr_reducer_set *reducer_set,
-                               itr_error *err)
+static itr_status create_map_reducer(itr_triggers *triggers, const itr_reducer_set *reducer_set,
+                                     itr_error *err)
 {
     const char *name;
     for (int r = 0; itr_reducer_set_shape(reducer_set, r, &name); r++)
         if (g_str_equal(name, itr_map_reducer.name))
             return ITR_OK;
     itr_reducer_shape shape;
-    return itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &triggers->painter, &shape,
-                                  err);
+    return itr_map_reducer.create(itr_reducer_set_setup(reducer_set), &triggers->map_reducer,
+                                  &shape, err);
 }
 
 static itr_status read_trigger(itr_triggers *triggers, const itr_reducer_set *reducer_set,
@@ -60,8 +60,8 @@ static itr_status read_trigger(itr_triggers *triggers, const itr_reducer_set *re
     ITR_TRY(itr_error_in(
         action, itr_trigger_actions_parse(itr_settings_text(settings, action), &made->actions, err),
         err));
-    if ((made->actions & ITR_DO_MAP) && !triggers->painter)
-        ITR_TRY(itr_error_in(action, hire_painter(triggers, reducer_set, err), err));
+    if ((made->actions & ITR_DO_MAP) && !triggers->map_reducer)
+        ITR_TRY(itr_error_in(action, create_map_reducer(triggers, reducer_set, err), err));
     return ITR_OK;
 }
 
@@ -83,8 +83,8 @@ void itr_triggers_free(itr_triggers *triggers)
         return;
     for (int t = 0; t < triggers->count; t++)
         itr_condition_free(triggers->each[t].condition);
-    if (triggers->painter)
-        itr_map_reducer.free(triggers->painter);
+    if (triggers->map_reducer)
+        itr_map_reducer.free(triggers->map_reducer);
     itr_figures_free(triggers->figures);
     g_free(triggers);
 }
@@ -132,10 +132,10 @@ itr_status itr_triggers_test(itr_triggers *triggers, const itr_block *block, itr
 itr_status itr_triggers_draw(itr_triggers *triggers, const itr_reducer_set *reducer_set,
                              const char *frame, itr_error *err)
 {
-    if (!triggers->painter)
-        ITR_TRY(hire_painter(triggers, reducer_set, err));
-    return triggers->painter ? itr_map_reducer.written(triggers->painter, frame, true, err)
-                             : ITR_OK;
+    if (!triggers->map_reducer)
+        ITR_TRY(create_map_reducer(triggers, reducer_set, err));
+    return triggers->map_reducer ? itr_map_reducer.written(triggers->map_reducer, frame, true, err)
+                                 : ITR_OK;
 }
 
 void itr_triggers_save(const itr_triggers *triggers, GKeyFile *head)
@@ -181,10 +181,10 @@ itr_status itr_triggers_renew(itr_triggers **triggers, itr_reducer_set *reducer_
     itr_status status = itr_triggers_create(reducer_set, triggers, err);
     if (status == ITR_OK)
         itr_triggers_restore(*triggers, past);
-    if (old->painter) { /* it has counted the maps so far */
-        void *unused = (*triggers)->painter;
-        (*triggers)->painter = old->painter;
-        old->painter = unused;
+    if (old->map_reducer) { /* it has counted the maps so far */
+        void *unused = (*triggers)->map_reducer;
+        (*triggers)->map_reducer = old->map_reducer;
+        old->map_reducer = unused;
     }
     itr_triggers_free(old);
     return status;
@@ -241,6 +241,6 @@ void itr_triggers_summarize(const itr_triggers *triggers, itr_report *report)
         itr_report_say(report, ITR_SOLVED,
                        "At the last test, at snapshot %" PRId64 ", %s was %.6g.", triggers->tested,
                        name, itr_figures_values(triggers->figures)[f]);
-    if (triggers->painter)
-        itr_map_reducer.summarize(triggers->painter, NULL, report);
+    if (triggers->map_reducer)
+        itr_map_reducer.summarize(triggers->map_reducer, NULL, report);
 }

@@ -29,7 +29,7 @@ void itr_triggers_save(const itr_triggers *triggers, GKeyFile *head);
 void itr_triggers_restore(itr_triggers *triggers, GKeyFile *head);
 
 /** Follow the reducer set's new settings, as `restore` does. Those that `rearmed` names by their
- * keys "trigger.NAME.when" start afresh too. Not collective. */
+ *  keys "trigger.NAME.when" start afresh too. Not collective. */
 itr_status itr_triggers_renew(itr_triggers **triggers, itr_reducer_set *reducer_set,
                               GHashTable *rearmed, itr_error *err);
 

@@ -1,6 +1,6 @@
 /** Runs nei/gpu/kernels.cu on the host. The 16 threads of a group are fibres, which switch only at
  *  shuffles, votes and __syncwarp, in an order that keeps changing. So a thread runs as far ahead
- * of the others as CUDA allows, and a missing barrier shows. */
+ *  of the others as CUDA allows, and a missing barrier shows. */
 #ifndef ITR_TESTS_CUDA_THREADS_H
 #define ITR_TESTS_CUDA_THREADS_H
 
