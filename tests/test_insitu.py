@@ -151,6 +151,14 @@ def test_a_host_restarts_without_its_listener_and_then_again(jobs, truth):
     assert results(jobs.out) == truth("--detour", 45)
 
 
+def test_a_store_goes_on_from_the_checkpoint_just_before_it(jobs, truth):
+    first_leg(jobs)
+    ends(jobs.host("--restart", 40, "--detour", 40, "insitu.wait_seconds=0", "store.every=25"))
+    jobs.complete()
+    assert summary(jobs.out)["resumed_snapshots"] == 41
+    assert results(jobs.out) == truth("--detour", 40)
+
+
 def test_a_run_goes_from_in_situ_to_a_file_mode_and_back(jobs, truth):
     first_leg(jobs)
     in_files = ("--checkpoints", 15, "plugin.mode=serial", "store.every=25")

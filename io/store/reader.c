@@ -2,6 +2,7 @@
 #include "io/store/cache.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
     itr_store_catalog catalog;
@@ -23,6 +24,8 @@ static void describe(itr_input *input, store *self)
     itr_input_info *info = &input->info;
     itr_input_allot(input, last->end);
     info->first_snapshot = blocks->first;
+    for (int64_t s = 0; s < blocks->first; s++)
+        input->time[s] = NAN; /* unknown, so a checkpoint of any time may come just before */
     info->fields = blocks->pieces[0]->head.fields;
     info->geometry = blocks->pieces[0]->head.geometry;
     self->frame = g_new0(bool, (size_t)last->end);
