@@ -194,7 +194,10 @@ def test_direct_mode_across_a_link_that_drops(jobs, nodes, truth):
                       program="ip", env={**os.environ, "UCX_TLS": "tcp,self"})
     read_until(host, "checkpoint 10")
     nodes.drop(2)
-    ends(host)
+    read_until(host, f"last step {STEPS}")
+    # The plugin is closed. Over TCP, MPI_Finalize may never return (pmodels/mpich, pull 6596).
+    host.terminate()
+    host.wait(TIMEOUT_S)
     assert len(list(jobs.store.glob("node_*"))) == 2
     jobs.complete()
     assert results(jobs.out) == truth()
