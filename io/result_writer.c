@@ -137,40 +137,20 @@ itr_status itr_result_writer_open_in_memory(const itr_result_head *head, itr_res
     return ITR_OK;
 }
 
-static inline void gather(char *rows, const char *const *records, size_t count, size_t offset,
-                          size_t row_bytes)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(rows + i * row_bytes, records[i] + offset, row_bytes);
-}
-
-static void gather_dataset(char *rows, const itr_result_schema *schema, int d,
-                           const char *const *records, size_t count)
-{
-    size_t row_bytes = itr_row_bytes(&schema->datasets[d]);
-    if (row_bytes == sizeof(float)) /* the usual sizes; a constant one is much faster to copy */
-        gather(rows, records, count, schema->offsets[d], sizeof(float));
-    else if (row_bytes == sizeof(double))
-        gather(rows, records, count, schema->offsets[d], sizeof(double));
-    else
-        gather(rows, records, count, schema->offsets[d], row_bytes);
-}
-
 itr_status itr_result_writer_put(itr_result_writer *writer, int64_t first_row,
-                                 const char *const *records, size_t count, itr_error *err)
+                                 const itr_result_rows *rows, itr_error *err)
 {
     const itr_result_schema *schema = writer->schema;
     for (int d = 0; d < schema->dataset_count; d++) {
-        size_t row_bytes = itr_row_bytes(&schema->datasets[d]),
-               before = (size_t)first_row * row_bytes;
-        if (writer->in_memory) {
-            char *all = itr_result_find(writer->in_memory, schema->datasets[d].name)->rows;
-            gather_dataset(all + before, schema, d, records, count);
-            continue;
-        }
-        g_autofree char *rows = g_malloc_n(count, row_bytes);
-        gather_dataset(rows, schema, d, records, count);
-        ITR_TRY(write_at(writer, rows, count * row_bytes, writer->address[d] + before, err));
+        const size_t row_bytes = itr_row_bytes(&schema->datasets[d]);
+        const size_t before = (size_t)first_row * row_bytes, bytes = rows->count * row_bytes;
+        const char *values = itr_result_row(rows, d, 0);
+        if (writer->in_memory)
+            memcpy((char *)itr_result_find(writer->in_memory, schema->datasets[d].name)->rows +
+                       before,
+                   values, bytes);
+        else
+            ITR_TRY(write_at(writer, values, bytes, writer->address[d] + before, err));
     }
     /* The disk works while the next rows are made, rather than all at the end. */
     if (!writer->in_memory)

@@ -12,15 +12,28 @@
 
 enum { ITR_RESULT_FORMAT_VERSION = 1 };
 
-/** What a result file holds. In memory a tracer's rows of all datasets make one record. */
+/** What a result file holds. */
 typedef struct {
     const itr_dataset *datasets;
-    const size_t *offsets; /* [dataset], within a record */
+    const size_t *offsets; /* [dataset]: a tracer's bytes in the datasets before it, padded */
     int dataset_count;
-    size_t record_bytes;
+    size_t record_bytes; /* a tracer's in all of them; a multiple of 8 */
     const itr_attribute *attributes;
     int attribute_count;
 } itr_result_schema;
+
+/** Some tracers' rows in memory, dataset after dataset as in the file. */
+typedef struct {
+    const itr_result_schema *schema;
+    size_t count;
+    char *bytes; /* count * record_bytes */
+} itr_result_rows;
+
+static inline char *itr_result_row(const itr_result_rows *rows, int dataset, size_t tracer)
+{
+    return rows->bytes + rows->schema->offsets[dataset] * rows->count +
+           tracer * itr_row_bytes(&rows->schema->datasets[dataset]);
+}
 
 typedef struct {
     const itr_result_schema *schema;
@@ -40,9 +53,9 @@ itr_status itr_result_writer_open(const char *path, const itr_result_head *head,
 itr_status itr_result_writer_open_in_memory(const itr_result_head *head, itr_result **result,
                                             itr_result_writer **out, itr_error *err);
 
-/** Write `count` records as consecutive rows. Not collective. */
+/** Write consecutive rows, on any one thread. Not collective. */
 itr_status itr_result_writer_put(itr_result_writer *writer, int64_t first_row,
-                                 const char *const *records, size_t count, itr_error *err);
+                                 const itr_result_rows *rows, itr_error *err);
 
 /** Collective; frees the writer. The file gets its name if `status` is success on every rank, and
  *  is removed otherwise. Ranks agree on the outcome. */

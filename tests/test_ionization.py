@@ -251,3 +251,11 @@ def test_ionization_temperatures_are_those_of_equilibrium(solve):
     assert np.allclose(result["ionization_temperature/Fe"], temperature, rtol=3e-3)
     hydrogen = result["ionization_temperature/H"][:]
     assert hydrogen[0] == pytest.approx(2e4, rel=3e-3) and 5e4 < hydrogen[-1] < 2e5
+
+
+def test_gas_in_equilibrium_is_at_no_distance_from_it(solve):
+    temperature = np.geomspace(1e3, 1e9, 2001)
+    result = solve([], time=[0., 0], temperature=[temperature, temperature],
+                   electron_density=np.ones((2, 2001)))
+    for symbol in result["di"]:  # the table of equilibria is good to about 1e-5
+        assert np.abs(result["di"][symbol][:]).max() < 3e-5, symbol

@@ -38,25 +38,26 @@ void itr_means_free(itr_means *means)
     g_free(means);
 }
 
-void itr_means_add(itr_means *means, const itr_tag_slot *tracers, size_t count, const char *records)
+void itr_means_add(itr_means *means, const itr_tag_slot *tracers, const itr_result_rows *rows)
 {
     const itr_block *block = means->block;
-    const itr_result_schema *schema = means->schema;
     const float *last = itr_block_last_temperatures(block);
-    for (size_t i = 0; i < count && means->count > 0; i++) {
-        if (isnan(last[tracers[i].slot]))
-            continue;
-        double mass = block->mass ? block->mass[tracers[i].slot] : 1;
-        for (int m = 0; m < means->count; m++) {
-            int d = means->datasets[m];
-            const void *cell = records + i * schema->record_bytes + schema->offsets[d];
-            double value = itr_value_at(cell, schema->datasets[d].type, 0);
-            if (isnan(value))
+    for (int m = 0; m < means->count; m++) {
+        const void *values = itr_result_row(rows, means->datasets[m], 0);
+        const itr_value_type type = means->schema->datasets[means->datasets[m]].type;
+        double weighted = 0, weights = 0;
+        for (size_t i = 0; i < rows->count; i++) {
+            const size_t slot = tracers[i].slot;
+            const double value = itr_value_at(values, type, i);
+            if (isnan(last[slot]) || isnan(value))
                 continue;
-            double weight = mass * itr_element_share(block, means->elements[m], tracers[i].slot);
-            means->sums[m][0] += weight * value;
-            means->sums[m][1] += weight;
+            const double weight = (block->mass ? block->mass[slot] : 1) *
+                                  itr_element_share(block, means->elements[m], slot);
+            weighted += weight * value;
+            weights += weight;
         }
+        means->sums[m][0] += weighted;
+        means->sums[m][1] += weights;
     }
 }
 

@@ -1,4 +1,4 @@
-/** The mean charges of a frame, for the run's curves. They are summed from the records on their way
+/** The mean charges of a frame, for the run's curves. They are summed from the rows on their way
  *  to the file, so they cost no pass of their own. */
 #ifndef ITR_PIPELINE_OUTPUT_MEANS_H
 #define ITR_PIPELINE_OUTPUT_MEANS_H
@@ -22,8 +22,7 @@ itr_means *itr_means_create(const itr_result_schema *schema, const itr_block *bl
 void itr_means_free(itr_means *means);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(itr_means, itr_means_free)
 
-void itr_means_add(itr_means *means, const itr_tag_slot *tracers, size_t count,
-                   const char *records);
+void itr_means_add(itr_means *means, const itr_tag_slot *tracers, const itr_result_rows *rows);
 
 /** Collective. They are over the tracers that are present, weighted by the element's mass. */
 void itr_means_plot(itr_means *means, itr_team team, itr_status_writer *writer);

@@ -10,7 +10,7 @@ typedef struct {
     const itr_geometry *geometry;
     const itr_block *block; /* the one last reduced, which ends in a frame */
     bool final;
-    itr_means *means; /* gets this rank's records */
+    itr_means *means; /* gets this rank's rows */
 } itr_output;
 
 /** Collective; ranks agree on the outcome. No round of the exchange may be under way. */

@@ -180,9 +180,10 @@ static itr_status time_row(bench *self, double *row_s, itr_error *err)
     for (size_t slot = 0; slot < block->tracers; slot += 1 + block->tracers / ROW_TRACERS)
         if (!isnan(itr_block_last_temperatures(block)[slot]))
             chosen[count++] = (itr_tag_slot){block->tag[slot], (uint32_t)slot};
-    g_autofree char *records = g_malloc_n(count, schema->record_bytes);
-    ITR_TRY(itr_reducer_set_peek(self->reducer_set, block, chosen, count, schema->dataset_count,
-                                 records, err));
+    g_autofree char *bytes = g_malloc_n(count, schema->record_bytes);
+    const itr_row_request request = {
+        block, chosen, {schema, count, bytes}, .datasets = schema->dataset_count};
+    ITR_TRY(itr_reducer_set_emit(self->reducer_set, &request, err));
     *row_s = lap(self).cpu_s / fmax((double)count, 1);
     return ITR_OK;
 }

@@ -61,34 +61,65 @@ itr_records *itr_records_create(const itr_fields *fields)
     return records;
 }
 
-static void put_vector(void *row, const float *const component[3], size_t slot)
+/* Some tracers' rows, which are filled one dataset after another. */
+typedef struct {
+    const itr_result_rows *rows;
+    size_t first, count;
+    const itr_tag_slot *tracers; /* [count] */
+    int dataset;
+} filling;
+
+static void *next_dataset(filling *into)
 {
-    for (int axis = 0; axis < 3 && component[axis]; axis++)
-        ((float *)row)[axis] = component[axis][slot];
+    return itr_result_row(into->rows, into->dataset++, into->first);
 }
 
-void itr_records_begin(const itr_block *block, const itr_sample_repair *repair, size_t slot,
-                       void *const *row)
+#define FILL(into, type, value_of_slot)                                                            \
+    do {                                                                                           \
+        void *values = next_dataset(into);                                                         \
+        for (size_t i = 0; i < (into)->count; i++) {                                               \
+            const size_t slot = (into)->tracers[i].slot;                                           \
+            ((type *)values)[i] = (type)(value_of_slot);                                           \
+        }                                                                                          \
+    } while (0)
+
+static void fill_vectors(filling *into, const float *const component[3])
 {
-    *(int64_t *)*row++ = block->tag[slot];
-    *(double *)*row++ = itr_sample_repair_time(repair, slot);
-    *(float *)*row++ = itr_sample_repair_value(repair, ITR_TEMPERATURE, slot);
-    itr_repairs repairs = itr_sample_repair_total(repair, slot);
-    *(float *)*row++ = (float)repairs.count;
-    *(float *)*row++ = repairs.fields ? repairs.first_time : NAN;
+    const size_t axes = (size_t)into->rows->schema->datasets[into->dataset].columns;
+    float *values = next_dataset(into);
+    for (size_t axis = 0; axis < axes; axis++)
+        for (size_t i = 0; i < into->count; i++)
+            values[i * axes + axis] = component[axis][into->tracers[i].slot];
+}
+
+static float repair_time(itr_repairs repairs)
+{
+    return repairs.fields ? repairs.first_time : NAN;
+}
+
+void itr_records_begin(const itr_block *block, const itr_sample_repair *repair,
+                       const itr_tag_slot *tracers, const itr_result_rows *rows, size_t first,
+                       size_t count)
+{
+    filling *into = &(filling){rows, first, count, tracers + first, 0};
+    FILL(into, int64_t, block->tag[slot]);
+    FILL(into, double, itr_sample_repair_time(repair, slot));
+    FILL(into, float, itr_sample_repair_value(repair, ITR_TEMPERATURE, slot));
+    FILL(into, float, itr_sample_repair_total(repair, slot).count);
+    FILL(into, float, repair_time(itr_sample_repair_total(repair, slot)));
     if (block->history[ITR_DENSITY])
-        *(float *)*row++ = itr_sample_repair_value(repair, ITR_DENSITY, slot);
+        FILL(into, float, itr_sample_repair_value(repair, ITR_DENSITY, slot));
     if (block->mass)
-        *(double *)*row++ = block->mass[slot];
+        FILL(into, double, block->mass[slot]);
     for (int z = 1; z <= ITR_MAX_Z; z++)
         if (block->mass_fraction[z])
-            *(float *)*row++ = block->mass_fraction[z][slot];
+            FILL(into, float, block->mass_fraction[z][slot]);
     if (block->region)
-        *(int64_t *)*row++ = (int64_t)block->region[slot];
+        FILL(into, int64_t, block->region[slot]);
     if (block->position[0])
-        put_vector(*row++, block->position, slot);
+        fill_vectors(into, block->position);
     if (block->velocity[0])
-        put_vector(*row, block->velocity, slot);
+        fill_vectors(into, block->velocity);
 }
 
 void itr_records_free(itr_records *records)

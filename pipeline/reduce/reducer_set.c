@@ -288,75 +288,63 @@ const itr_result_schema *itr_reducer_set_schema(const itr_reducer_set *reducer_s
     return itr_records_schema(reducer_set->records);
 }
 
-typedef struct {
-    itr_reducer_set *reducer_set;
-    const itr_block *block;
-    const itr_tag_slot *tracers;
-    bool final;
-    int datasets; /* later ones may be left out */
-    char *records;
-} emission;
-
-static void find_row(const emission *work, size_t i, void **row)
+static itr_status emit_of(const itr_row_request *request, const worker *each, int thread,
+                          size_t first, size_t count, itr_error *err)
 {
-    const itr_result_schema *schema = itr_reducer_set_schema(work->reducer_set);
-    for (int d = 0; d < schema->dataset_count; d++)
-        row[d] = work->records + i * schema->record_bytes + schema->offsets[d];
-}
-
-static itr_status emit_of(const emission *work, const worker *each, int thread, size_t first,
-                          size_t count, void **row, itr_error *err)
-{
-    size_t bytes = each->shape.state_bytes;
+    const itr_tag_slot *tracers = request->tracers + first;
+    const size_t bytes = each->shape.state_bytes;
     g_autofree char *copies = each->shape.prepare_rows ? g_malloc(count * bytes) : NULL;
     for (size_t i = 0; copies && i < count; i++)
-        memcpy(copies + i * bytes, state_of(each, work->tracers[first + i].slot), bytes);
+        memcpy(copies + i * bytes, state_of(each, tracers[i].slot), bytes);
     if (copies)
         ITR_TRY(each->shape.prepare_rows(each->self, thread, copies, count, err));
+    const int datasets = each->shape.dataset_count;
+    void *row[datasets + 1];
+    size_t row_bytes[datasets + 1];
+    for (int d = 0; d < datasets; d++) {
+        row[d] = itr_result_row(&request->rows, each->first_dataset + d, first);
+        row_bytes[d] = itr_row_bytes(&each->shape.datasets[d]);
+    }
     for (size_t i = 0; i < count; i++) {
-        find_row(work, first + i, row);
-        const void *state =
-            copies ? copies + i * bytes : state_of(each, work->tracers[first + i].slot);
-        ITR_TRY(each->reducer->emit(each->self, thread, state, row + each->first_dataset,
-                                    work->final ? each->tallies[thread] : NULL, err));
+        const void *state = copies ? copies + i * bytes : state_of(each, tracers[i].slot);
+        ITR_TRY(each->reducer->emit(each->self, thread, state, row,
+                                    request->final ? each->tallies[thread] : NULL, err));
+#pragma omp simd
+        for (int d = 0; d < datasets; d++)
+            row[d] = (char *)row[d] + row_bytes[d];
     }
     return ITR_OK;
 }
+
+typedef struct {
+    itr_reducer_set *reducer_set;
+    const itr_row_request *request;
+} emission;
 
 static itr_status emit_some(const void *job, int thread, size_t first, size_t count, itr_error *err)
 {
-    const emission *work = job;
-    itr_reducer_set *reducer_set = work->reducer_set;
+    const itr_reducer_set *reducer_set = ((const emission *)job)->reducer_set;
+    const itr_row_request *request = ((const emission *)job)->request;
     ITR_TRY(check_cancel(reducer_set, err));
-    void *row[itr_reducer_set_schema(reducer_set)->dataset_count];
-    for (size_t i = first; i < first + count; i++) {
-        find_row(work, i, row);
-        itr_records_begin(work->block, &reducer_set->repair, work->tracers[i].slot, row);
-    }
+    if (first == 0 && request->meanwhile)
+        ITR_TRY(request->meanwhile(request->context, err));
+    itr_records_begin(request->block, &reducer_set->repair, request->tracers, &request->rows, first,
+                      count);
     for (int w = 0; w < reducer_set->worker_count; w++) {
         const worker *each = &reducer_set->workers[w];
-        if (each->reducer->emit && each->first_dataset < work->datasets)
-            ITR_TRY(emit_of(work, each, thread, first, count, row, err));
+        if (each->reducer->emit && each->first_dataset < request->datasets)
+            ITR_TRY(emit_of(request, each, thread, first, count, err));
     }
     return ITR_OK;
 }
 
-itr_status itr_reducer_set_emit(itr_reducer_set *reducer_set, const itr_block *block,
-                                const itr_tag_slot *tracers, size_t count, bool final,
-                                char *records, itr_error *err)
+itr_status itr_reducer_set_emit(itr_reducer_set *reducer_set, const itr_row_request *request,
+                                itr_error *err)
 {
-    return itr_share_out(reducer_set->threads, emit_some,
-                         &(emission){reducer_set, block, tracers, final, INT_MAX, records}, count,
-                         EMITS_PER_TURN, err);
-}
-
-itr_status itr_reducer_set_peek(itr_reducer_set *reducer_set, const itr_block *block,
-                                const itr_tag_slot *tracers, size_t count, int datasets,
-                                char *records, itr_error *err)
-{
-    return itr_share_out(reducer_set->threads, emit_some,
-                         &(emission){reducer_set, block, tracers, false, datasets, records}, count,
-                         EMITS_PER_TURN, err);
+    if (request->rows.count == 0 && request->meanwhile)
+        return request->meanwhile(request->context, err);
+    return itr_share_out(reducer_set->threads, emit_some, &(emission){reducer_set, request},
+                         request->rows.count, EMITS_PER_TURN, err);
 }
 
 itr_status itr_reducer_set_written(const itr_reducer_set *reducer_set, const char *path, bool final,

@@ -1,5 +1,5 @@
 /** The reducer set owns the reducers and their states on one rank. It feeds them blocks on several
- *  threads, and turns their states into the records of a result. */
+ *  threads, and turns their states into the rows of a result. */
 #ifndef ITR_PIPELINE_REDUCE_REDUCER_SET_H
 #define ITR_PIPELINE_REDUCE_REDUCER_SET_H
 
@@ -67,25 +67,31 @@ itr_status itr_reducer_set_recall(itr_reducer_set *reducer_set, bool last, itr_e
 itr_sample_repair_counts *itr_reducer_set_counts(itr_reducer_set *reducer_set);
 const itr_sample_repair *itr_reducer_set_repair(const itr_reducer_set *reducer_set);
 
-/** A record starts with its tag. */
+/** The first dataset has the tags. */
 const itr_result_schema *itr_reducer_set_schema(const itr_reducer_set *reducer_set);
 
-/** Write the records of some tracers side by side. `block` is the one last reduced, and ends in a
- *  frame. Each tracer's `final` record counts toward the summary. Not collective. */
-itr_status itr_reducer_set_emit(itr_reducer_set *reducer_set, const itr_block *block,
-                                const itr_tag_slot *tracers, size_t count, bool final,
-                                char *records, itr_error *err);
+/** Rows that are to be made of some tracers' states. */
+typedef struct {
+    const itr_block *block;      /* the one last reduced; it ends in a frame if positions count */
+    const itr_tag_slot *tracers; /* [row] */
+    itr_result_rows rows;
+    int datasets; /* later ones may be left out */
+    bool final;   /* then each row counts toward the summary */
 
-/** The same for any block, if only the first so many `datasets` are wanted. */
-itr_status itr_reducer_set_peek(itr_reducer_set *reducer_set, const itr_block *block,
-                                const itr_tag_slot *tracers, size_t count, int datasets,
-                                char *records, itr_error *err);
+    /* Optional: other work, which one thread does first. */
+    itr_status (*meanwhile)(void *context, itr_error *err);
+    void *context;
+} itr_row_request;
+
+/** Not collective. */
+itr_status itr_reducer_set_emit(itr_reducer_set *reducer_set, const itr_row_request *request,
+                                itr_error *err);
 
 /** Tell the reducers that a result file is whole. For the first rank. */
 itr_status itr_reducer_set_written(const itr_reducer_set *reducer_set, const char *path, bool final,
                                    itr_error *err);
 
-/** Collective, after the final records. */
+/** Collective, after the final rows. */
 void itr_reducer_set_summarize(const itr_reducer_set *reducer_set, itr_team team,
                                itr_report *report);
 

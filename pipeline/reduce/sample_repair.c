@@ -40,23 +40,6 @@ void itr_sample_repair_list_arrays(const itr_sample_repair *repair, GArray *arra
                                 &(itr_tracer_array){repair->last[field].bytes, sizeof(float)}, 1);
 }
 
-double itr_sample_repair_time(const itr_sample_repair *repair, size_t slot)
-{
-    return ((const double *)repair->time.bytes)[slot];
-}
-
-itr_repairs itr_sample_repair_total(const itr_sample_repair *repair, size_t slot)
-{
-    return ((const itr_repairs *)repair->repaired.bytes)[slot];
-}
-
-float itr_sample_repair_value(const itr_sample_repair *repair, itr_history_field field, size_t slot)
-{
-    float last = ((const float *)repair->last[field].bytes)[slot];
-    bool is_temperature = field == ITR_TEMPERATURE || field == ITR_ELECTRON_TEMPERATURE;
-    return last == 0 && is_temperature ? repair->lowest_temperature : last;
-}
-
 ITR_FOR_EACH_CPU static bool all_positive(const itr_block *slice, itr_history_field field)
 {
     int unfit[ITR_SAMPLE_REPAIR_MAX_SLICE] = {0}, any = 0;

@@ -47,13 +47,24 @@ void itr_sample_repair_list_arrays(const itr_sample_repair *repair, GArray *arra
  *  from slot `first` on. Threads may enter different slices at once. */
 void itr_sample_repair_enter(itr_sample_repair *repair, const itr_block *slice, size_t first);
 
-double itr_sample_repair_time(const itr_sample_repair *repair, size_t slot);
+static inline double itr_sample_repair_time(const itr_sample_repair *repair, size_t slot)
+{
+    return ((const double *)repair->time.bytes)[slot];
+}
 
-itr_repairs itr_sample_repair_total(const itr_sample_repair *repair, size_t slot);
+static inline itr_repairs itr_sample_repair_total(const itr_sample_repair *repair, size_t slot)
+{
+    return ((const itr_repairs *)repair->repaired.bytes)[slot];
+}
 
 /** The last value of a field, as repaired. */
-float itr_sample_repair_value(const itr_sample_repair *repair, itr_history_field field,
-                              size_t slot);
+static inline float itr_sample_repair_value(const itr_sample_repair *repair,
+                                            itr_history_field field, size_t slot)
+{
+    float last = ((const float *)repair->last[field].bytes)[slot];
+    bool is_temperature = field == ITR_TEMPERATURE || field == ITR_ELECTRON_TEMPERATURE;
+    return last == 0 && is_temperature ? repair->lowest_temperature : last;
+}
 
 /** Collective: fail if some field has not been positive in any sample of `source`. */
 itr_status itr_sample_repair_check(const itr_sample_repair *repair, itr_team team,

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { RECORDS_PER_TURN = 4096 };
+/* No power of two, or the datasets would compete for a few sets of the cache. */
+enum { ROWS_PER_TURN = 4000 };
 
 typedef enum {
     TIME,
@@ -26,10 +27,10 @@ typedef enum {
 static const char *const KIND_NAMES[KINDS + 1] = {
     "time", "snapshot", "count", "fraction", "mass", "mass_fraction", "min", "max", "mean"};
 
-/* A number in a tracer's record. */
+/* A number in a tracer's rows. */
 typedef struct {
-    size_t offset;
-    itr_value_type type;
+    int dataset;
+    size_t column;
     int element; /* whose ionization it describes, or 0 */
 } cell;
 
@@ -104,8 +105,7 @@ itr_status itr_figures_look_up_cell(void *figures, const char *name, itr_variabl
                                          &column, NULL)))
             return itr_fail(err, "\"%s\" must be one of %s/0 to %s/%d", name, dataset->name,
                             dataset->name, dataset->columns - 1);
-        cell found = {schema->offsets[d] + column * itr_value_bytes(dataset->type), dataset->type,
-                      itr_element_described(dataset->name)};
+        cell found = {d, column, itr_element_described(dataset->name)};
         *variable = (itr_variable){(int)self->cells->len, dataset->units};
         g_array_append_val(self->cells, found);
         self->datasets = MAX(self->datasets, d + 1);
@@ -184,11 +184,13 @@ const double *itr_figures_values(const itr_figures *figures)
 }
 
 /* Gas has no ionization of an element that it lacks. */
-static double value_of(const char *record, cell at, const itr_block *block, size_t slot)
+static double value_of(const itr_result_rows *rows, size_t row, cell at, const itr_block *block,
+                       size_t slot)
 {
     if (itr_element_share(block, at.element, slot) <= 0)
         return NAN;
-    return itr_value_at(record + at.offset, at.type, 0);
+    return itr_value_at(itr_result_row(rows, at.dataset, row),
+                        rows->schema->datasets[at.dataset].type, at.column);
 }
 
 /* A figure is the first sum, its ratio to the second, or the greatest value, perhaps negated. */
@@ -225,22 +227,23 @@ static void take_in(const itr_figures *self, const double *cells, const itr_bloc
 static itr_status gather(const itr_figures *self, const itr_block *block, const gathering *into,
                          itr_error *err)
 {
-    size_t record_bytes = itr_reducer_set_schema(self->reducer_set)->record_bytes;
+    const itr_result_schema *schema = itr_reducer_set_schema(self->reducer_set);
     const float *last = itr_block_last_temperatures(block);
-    g_autofree char *records = g_malloc_n(RECORDS_PER_TURN, record_bytes);
-    g_autofree itr_tag_slot *present = g_new(itr_tag_slot, RECORDS_PER_TURN);
+    g_autofree char *bytes = g_malloc_n(ROWS_PER_TURN, schema->record_bytes);
+    g_autofree itr_tag_slot *present = g_new(itr_tag_slot, ROWS_PER_TURN);
     g_autofree double *cells = g_new(double, self->cells->len + 1);
     for (size_t slot = 0; slot < block->tracers;) {
         size_t count = 0;
-        for (; slot < block->tracers && count < RECORDS_PER_TURN; slot++)
+        for (; slot < block->tracers && count < ROWS_PER_TURN; slot++)
             if (!isnan(last[slot]))
                 present[count++] = (itr_tag_slot){block->tag[slot], (uint32_t)slot};
-        ITR_TRY(itr_reducer_set_peek(self->reducer_set, block, present, count, self->datasets,
-                                     records, err));
+        const itr_row_request request = {
+            block, present, {schema, count, bytes}, .datasets = self->datasets};
+        ITR_TRY(itr_reducer_set_emit(self->reducer_set, &request, err));
         for (size_t i = 0; i < count; i++) {
             for (guint c = 0; c < self->cells->len; c++)
-                cells[c] = value_of(records + i * record_bytes, g_array_index(self->cells, cell, c),
-                                    block, present[i].slot);
+                cells[c] = value_of(&request.rows, i, g_array_index(self->cells, cell, c), block,
+                                    present[i].slot);
             take_in(self, cells, block, present[i].slot, into);
         }
     }

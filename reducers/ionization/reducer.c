@@ -1,6 +1,6 @@
 /* The ionization reducer: the solver, with its results as datasets. */
+#include "reducers/ionization/equilibria.h"
 #include "reducers/ionization/initial.h"
-#include "reducers/ionization/ionization_temperature.h"
 #include "reducers/ionization/settings.h"
 #include "reducers/ionization/summary.h"
 #include "reducers/table.h"
@@ -30,7 +30,7 @@ typedef struct {
     itr_initial *initial;
     itr_solver *solver;
     itr_solver_work tallied;
-    itr_ionization_temperature *inverses[ITR_MAX_Z + 1];
+    itr_equilibria *equilibria;
     itr_dataset datasets[COMMON + PER_ELEMENT * ITR_MAX_Z];
     char names[ITR_MAX_Z + 1][PER_ELEMENT][32];
     itr_attribute rates_source;
@@ -77,8 +77,7 @@ static int declare_datasets(ionization *self)
 static void destroy(void *bytes)
 {
     ionization *self = bytes;
-    for (int z = 1; z <= ITR_MAX_Z; z++)
-        g_free(self->inverses[z]);
+    itr_equilibria_free(self->equilibria);
     itr_solver_free(self->solver);
     itr_initial_free(self->initial);
     itr_rates_free(self->rates);
@@ -104,8 +103,7 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
         destroy(self);
         return status;
     }
-    ITR_FOR_ELEMENTS (z, self->options.elements)
-        self->inverses[z] = itr_ionization_temperature_new(self->rates, z);
+    self->equilibria = itr_equilibria_create(self->rates, self->options.elements);
     self->rates_source = (itr_attribute){"rates_source", itr_rates_source(self->rates)};
     *shape = (itr_reducer_shape){
         .state_bytes = itr_solver_state_bytes(self->solver),
@@ -176,20 +174,17 @@ static itr_status emit(void *bytes, int thread G_GNUC_UNUSED, const void *state,
     *(float *)row[SHOCK_HEAT] = tracer.shock_heat;
     float *cadence_error = row[CADENCE_ERROR];
     row += COMMON;
-    /* In a loop of their own, these searches overlap. */
-    float ionization_temperature[ITR_MAX_Z + 1] = {0};
-    ITR_FOR_ELEMENTS (z, self->options.elements)
-        ionization_temperature[z] =
-            itr_ionization_temperature_read(self->inverses[z], tracer.mean_charge[z]);
-    double log_t = log10(tracer.electron_temperature), settled[ITR_MAX_Z + 1], di[ITR_MAX_Z + 1];
+    float ionization_temperature[ITR_MAX_Z + 1];
+    double di[ITR_MAX_Z + 1];
+    itr_equilibria_temperatures(self->equilibria, &tracer, ionization_temperature);
+    itr_equilibria_distances(self->equilibria, &tracer, di);
     ITR_FOR_ELEMENTS (z, self->options.elements) {
+        float *ions = row[IONS];
+#pragma omp simd
         for (int q = 0; q <= z; q++)
-            ((float *)row[IONS])[q] = tracer.fraction[z][q];
-        itr_rates_equilibrium(self->rates, z, log_t, settled);
-        if (tracer.stays_ionized)
-            itr_remove_neutrals(settled, z);
+            ions[q] = tracer.fraction[z][q];
         *(float *)row[MEAN_CHARGE] = tracer.mean_charge[z];
-        *(float *)row[DI] = di[z] = tracer.mean_charge[z] - itr_mean_charge(settled, z);
+        *(float *)row[DI] = di[z];
         *(float *)row[IONIZATION_TEMPERATURE] = ionization_temperature[z];
         *(float *)row[OWN_TEMPERATURE] = tracer.ion_temperatures[z];
         row += PER_ELEMENT;
