@@ -255,7 +255,7 @@ def test_ionization_temperatures_are_those_of_equilibrium(solve):
 
 def test_gas_in_equilibrium_is_at_no_distance_from_it(solve):
     temperature = np.geomspace(1e3, 1e9, 2001)
-    result = solve([], time=[0., 0], temperature=[temperature, temperature],
-                   electron_density=np.ones((2, 2001)))
+    result = solve(["--set", "initial.max_temperature=1e10"], time=[0., 0],
+                   temperature=[temperature, temperature], electron_density=np.ones((2, 2001)))
     for symbol in result["di"]:  # the table of equilibria is good to about 1e-5
         assert np.abs(result["di"][symbol][:]).max() < 3e-5, symbol
