@@ -141,12 +141,15 @@ def balance(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    """the peak memory of a million tracers on two ranks"""
-    histories = bench.histories("remnant", 1_000_000, most_snapshots=64)
-    bench.launcher.time_once(histories.write(bench.scratch / "remnant.h5"), ranks=2)
-    peaks = bench.launcher.summary()["bytes_by_rank"]["memory"]
-    print_heading("Peak memory", histories, "GB", "bytes/tracer")
-    for label, size in ("larger rank", max(peaks)), ("both ranks", sum(peaks)):
+    """the peak memory of a million tracers, from histories and from FLASH files"""
+    histories = bench.histories("remnant", 1_000_000, most_snapshots=32)
+    whole = histories.write(bench.scratch / "remnant.h5")
+    flash = histories.write_flash(bench.scratch / "flash", bench.rng, steps=10)  # shocks are timed
+    print_heading("Peak memory, with a frame", histories, "GB", "bytes/tracer")
+    for label, source, ranks in (("histories, two ranks", whole, 2), ("FLASH, two ranks", flash, 2),
+                                 ("FLASH, two threads", flash, 1)):
+        bench.launcher.time_once(source, "--threads", str(2 // ranks), "--every", "32", ranks=ranks)
+        size = bench.launcher.summary()["bytes"]["memory"]
         print_row(label, f"{size / 1e9:.3f}", f"{size / histories.temperature.shape[1]:.0f}")
 
 

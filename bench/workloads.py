@@ -32,10 +32,10 @@ class Histories(NamedTuple):
                 file["density"] = self.density
         return path
 
-    def write_flash(self, folder: Path, rng: Generator) -> Path:
+    def write_flash(self, folder: Path, rng: Generator, steps: int = 1) -> Path:
         """A particle file for each snapshot, each with its rows in a new random order."""
         position = 1e19 * rng.random((self.temperature.shape[1], 3))
-        return write_run(folder, *self, seed=rng,
+        return write_run(folder, *self, seed=rng, steps=steps,
                          position=np.broadcast_to(position, (len(self.time), *position.shape)))
 
 

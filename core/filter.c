@@ -74,20 +74,37 @@ ITR_FOR_EACH_CPU static bool all_normal(const float *values, size_t count)
     return !abnormal;
 }
 
+ITR_FOR_EACH_CPU static bool all_finite(const float *values, size_t count)
+{
+    int others = 0;
+#pragma omp simd reduction(| : others)
+    for (size_t i = 0; i < count; i++)
+        others |= !is_finite(values[i]);
+    return !others;
+}
+
 size_t itr_filter_floats(const float *values, size_t count)
 {
-    size_t i = all_normal(values, count) ? count : 0;
+    size_t i = all_finite(values, count) ? count : 0;
     while (i < count && is_finite(values[i]))
         i++;
     return i;
 }
 
-size_t itr_filter_doubles(int quantity, const double *values, size_t count, double unit, float *out)
+ITR_FOR_EACH_CPU static void narrow(const double *values, size_t count, double unit, float *out)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         out[i] = (float)(values[i] * unit);
-    size_t i = all_normal(out, count) ? count : 0;
+}
+
+size_t itr_filter_doubles(int quantity, const double *values, size_t count, double unit, float *out)
+{
+    narrow(values, count, unit, out);
+    /* Velocities are often zero. */
+    const bool is_usual =
+        quantity < ITR_HISTORY_FIELDS ? all_normal(out, count) : all_finite(out, count);
+    size_t i = is_usual ? count : 0;
     while (i < count && fits(quantity, values[i] * unit))
         i++;
     return i;
@@ -156,22 +173,6 @@ itr_status itr_filter_mass(const char *source, int64_t tag, double mass_g, itr_e
     return ITR_OK;
 }
 
-/* A column on its way to single precision. */
-typedef struct {
-    int quantity, column;
-    double unit;
-} pick;
-
-/* Those of the quantities from `first` up to `end` that the records have. */
-static int list_picks(const itr_records *records, int first, int end, pick *picks)
-{
-    int count = 0;
-    for (int quantity = first; quantity < end; quantity++)
-        if (records->column[quantity] != ITR_NO_COLUMN)
-            picks[count++] = (pick){quantity, records->column[quantity], records->unit[quantity]};
-    return count;
-}
-
 static bool holds_only_fills(const itr_records *records, const double *record)
 {
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
@@ -180,31 +181,104 @@ static bool holds_only_fills(const itr_records *records, const double *record)
     return true;
 }
 
-/* One pass takes all that is wanted of a record, since fetching it costs more than the rest. */
-static inline itr_status pick_records(itr_filter *restrict filter, const itr_records *records,
-                                      const pick *picks, int pick_count, size_t *tracers,
-                                      itr_error *err)
+static inline bool is_tracer(const itr_records *records, const double *record)
 {
-    const int tag = records->column[ITR_TAG], mesh_block = records->column[ITR_MESH_BLOCK];
-    const int temperature = records->column[ITR_TEMPERATURE], type = records->type;
-    const double *values = records->values;
-    const size_t stride = records->stride, end = records->rows * stride;
-    size_t kept = 0;
-    for (size_t offset = 0; offset < end; offset += stride) {
-        const double *record = values + offset;
-        if ((mesh_block != ITR_NO_COLUMN && record[mesh_block] < 1) ||
-            (type != 0 && record[records->column[ITR_PARTICLE_TYPE]] != type) ||
-            (!itr_is_ordinary(record[temperature]) && holds_only_fills(records, record)))
-            continue;
-        if (!is_tag(record[tag]))
-            return itr_filter_tag(records->source, record[tag], &filter->tag[kept], err);
-        filter->tag[kept] = (int64_t)record[tag];
-        for (int p = 0; p < pick_count; p++)
-            filter->single[picks[p].quantity][kept] =
-                (float)(record[picks[p].column] * picks[p].unit);
-        filter->kept[kept++] = offset;
+    const int *column = records->column;
+    return !(column[ITR_MESH_BLOCK] != ITR_NO_COLUMN && record[column[ITR_MESH_BLOCK]] < 1) &&
+           (records->type == 0 || record[column[ITR_PARTICLE_TYPE]] == records->type) &&
+           (itr_is_ordinary(record[column[ITR_TEMPERATURE]]) || !holds_only_fills(records, record));
+}
+
+/* Copy the quantities that have a bit in a set, in strips of records that fit the nearest cache. */
+ITR_FOR_EACH_CPU static void transpose(itr_filter *restrict filter, const itr_records *records,
+                                       unsigned quantities)
+{
+    enum { STRIP_ROWS = 128 };
+    const size_t stride = records->stride;
+    for (size_t first = 0; first < records->rows; first += STRIP_ROWS)
+        for (unsigned left = quantities; left; left &= left - 1) {
+            const int quantity = __builtin_ctz(left), column = records->column[quantity];
+            if (column == ITR_NO_COLUMN)
+                continue;
+            const double *from = records->values + first * stride + column;
+            double *to = filter->stored[quantity] + first;
+            const size_t count = MIN(STRIP_ROWS, records->rows - first);
+#pragma omp simd
+            for (size_t i = 0; i < count; i++)
+                to[i] = from[i * stride];
+        }
+}
+
+/* The tracers' values in one column. */
+static void take_column(const itr_filter *filter, const itr_records *records, int column,
+                        size_t tracers, double *values)
+{
+    const double *from = records->values + column;
+    for (size_t i = 0; i < tracers; i++)
+        values[i] = from[(tracers < records->rows ? filter->kept[i] : i) * records->stride];
+}
+
+/* The usual case, which vector instructions can tell. */
+ITR_FOR_EACH_CPU static bool are_all_tracers(const itr_filter *filter, const itr_records *records)
+{
+    const double *temperature = filter->stored[ITR_TEMPERATURE];
+    const double *mesh_block = filter->stored[ITR_MESH_BLOCK];
+    const int has_blocks = records->column[ITR_MESH_BLOCK] != ITR_NO_COLUMN;
+    int doubtful = records->type != 0;
+#pragma omp simd reduction(| : doubtful)
+    for (size_t i = 0; i < records->rows; i++)
+        doubtful |= (!itr_is_ordinary(temperature[i])) | (has_blocks & (mesh_block[i] < 1));
+    return !doubtful;
+}
+
+/* Store the tracers' values of some quantities. Returns how many of the records are tracers. */
+static size_t take_tracers(itr_filter *filter, const itr_records *records, unsigned quantities)
+{
+    transpose(filter, records, quantities | 1U << ITR_MESH_BLOCK);
+    if (are_all_tracers(filter, records))
+        return records->rows;
+    size_t tracers = 0;
+    for (size_t row = 0; row < records->rows; row++) {
+        filter->kept[tracers] = row;
+        tracers += is_tracer(records, records->values + row * records->stride);
     }
-    *tracers = kept;
+    for (unsigned left = tracers < records->rows ? quantities : 0; left; left &= left - 1) {
+        const int quantity = __builtin_ctz(left);
+        double *values = filter->stored[quantity];
+        for (size_t i = 0; records->column[quantity] != ITR_NO_COLUMN && i < tracers; i++)
+            values[i] = values[filter->kept[i]];
+    }
+    return tracers;
+}
+
+/* False unless all are whole numbers below 2^51. Adding 1.5 * 2^52 to one leaves it in the lowest
+ * bits, which needs no instruction that only some processors have. */
+ITR_FOR_EACH_CPU static bool convert_small_tags(const double *values, size_t count, int64_t *tag)
+{
+    const double shift = 0x1.8p52;
+    const int64_t shift_bits = 0x4338000000000000;
+    int64_t unfit = 0;
+#pragma omp simd reduction(| : unfit)
+    for (size_t i = 0; i < count; i++) {
+        const double shifted = values[i] + shift;
+        unfit |= !(fabs(values[i]) < 0x1p51) | (shifted - shift != values[i]);
+        tag[i] = (int64_t)(((union {
+                               double value;
+                               uint64_t bits;
+                           }){shifted})
+                               .bits -
+                           shift_bits);
+    }
+    return !unfit;
+}
+
+static itr_status pick_tags(itr_filter *filter, const itr_records *records, size_t tracers,
+                            itr_error *err)
+{
+    const double *values = filter->stored[ITR_TAG];
+    if (!convert_small_tags(values, tracers, filter->tag))
+        for (size_t i = 0; i < tracers; i++)
+            ITR_TRY(itr_filter_tag(records->source, values[i], &filter->tag[i], err));
     return ITR_OK;
 }
 
@@ -212,8 +286,9 @@ static itr_status add_birth_ranks(itr_filter *filter, const itr_records *records
                                   itr_error *err)
 {
     const int64_t most_ranks = INT64_MAX / ITR_TAGS_PER_RANK;
+    const double *ranks = filter->stored[ITR_BIRTH_RANK];
     for (size_t i = 0; i < tracers; i++) {
-        double rank = records->values[filter->kept[i] + (size_t)records->column[ITR_BIRTH_RANK]];
+        double rank = ranks[i];
         int64_t tag = filter->tag[i];
         if (!(rank >= 0 && rank < (double)most_ranks) || tag < 0 || tag >= ITR_TAGS_PER_RANK)
             return itr_fail(err, "%s: tag %" PRId64 " and birth rank %g are out of range",
@@ -226,25 +301,27 @@ static itr_status add_birth_ranks(itr_filter *filter, const itr_records *records
 static itr_status pick_masses(itr_filter *filter, const itr_records *records, size_t tracers,
                               itr_error *err)
 {
-    const double *column = records->values + records->column[ITR_MASS];
+    const double *column = filter->stored[ITR_MASS];
     for (size_t i = 0; i < tracers; i++) {
-        filter->mass[i] = column[filter->kept[i]] * records->unit[ITR_MASS];
+        filter->mass[i] = column[i] * records->unit[ITR_MASS];
         ITR_TRY(itr_filter_mass(records->source, filter->tag[i], filter->mass[i], err));
     }
     return ITR_OK;
 }
 
-static itr_status check_pick(const itr_filter *filter, const itr_records *records, pick picked,
-                             size_t tracers, itr_error *err)
+/* Set *field to a stored quantity in single precision, if the records have it. */
+static itr_status pick(itr_filter *filter, const itr_records *records, int quantity, size_t tracers,
+                       const float **field, itr_error *err)
 {
-    if (all_normal(filter->single[picked.quantity], tracers))
+    if (records->column[quantity] == ITR_NO_COLUMN)
         return ITR_OK;
-    for (size_t i = 0; i < tracers; i++) {
-        double value = records->values[filter->kept[i] + (size_t)picked.column] * picked.unit;
-        if (!fits(picked.quantity, value))
-            return itr_filter_refuse(records->source, filter->tag[i], picked.quantity, value, err);
-    }
-    return ITR_OK;
+    const double *values = filter->stored[quantity];
+    const double unit = records->unit[quantity];
+    size_t bad = itr_filter_doubles(quantity, values, tracers, unit, filter->single[quantity]);
+    *field = filter->single[quantity];
+    return bad == tracers ? ITR_OK
+                          : itr_filter_refuse(records->source, filter->tag[bad], quantity,
+                                              values[bad] * unit, err);
 }
 
 static const float **field_of(itr_block *block, int quantity)
@@ -259,11 +336,11 @@ static itr_status pick_kept(itr_filter *filter, const itr_records *records, int 
                             itr_error *err)
 {
     const itr_kept_column *kept = &records->kept[k];
-    const double *column = records->values + kept->column;
-    double values[ITR_FILTER_ROWS];
     const size_t count = block->tracers;
+    double values[ITR_FILTER_ROWS];
+    take_column(filter, records, kept->column, count, values);
     for (size_t i = 0; i < count; i++)
-        values[i] = column[filter->kept[i]] * kept->unit;
+        values[i] *= kept->unit;
     block->kept[k] = filter->extra[k];
     return itr_filter_kept(records->source, kept->name, filter->tag, values, count,
                            filter->extra[k], err);
@@ -273,13 +350,11 @@ itr_status itr_filter_apply(itr_filter *filter, const itr_records *records, bool
                             itr_block *block, itr_error *err)
 {
     assert(records->rows <= ITR_FILTER_ROWS);
-    size_t tracers = 0;
-    pick picks[ITR_MASS];
-    int count = list_picks(records, 0, frame ? ITR_MASS : ITR_HISTORY_FIELDS, picks);
-    if (count == 2) /* the usual number; as a constant, it keeps the picks in registers */
-        ITR_TRY(pick_records(filter, records, picks, 2, &tracers, err));
-    else
-        ITR_TRY(pick_records(filter, records, picks, count, &tracers, err));
+    const int singles = frame ? ITR_MASS : ITR_HISTORY_FIELDS;
+    const size_t tracers =
+        take_tracers(filter, records,
+                     ((1U << singles) - 1) | 1U << ITR_MASS | 1U << ITR_TAG | 1U << ITR_BIRTH_RANK);
+    ITR_TRY(pick_tags(filter, records, tracers, err));
     *block = (itr_block){.tracers = tracers, .snapshots = 1, .stride = tracers, .tag = filter->tag};
     if (records->column[ITR_BIRTH_RANK] != ITR_NO_COLUMN)
         ITR_TRY(add_birth_ranks(filter, records, tracers, err));
@@ -289,10 +364,8 @@ itr_status itr_filter_apply(itr_filter *filter, const itr_records *records, bool
     }
     for (int k = 0; k < records->kept_count; k++)
         ITR_TRY(pick_kept(filter, records, k, block, err));
-    for (int p = 0; p < count; p++) {
-        ITR_TRY(check_pick(filter, records, picks[p], tracers, err));
-        *field_of(block, picks[p].quantity) = filter->single[picks[p].quantity];
-    }
+    for (int quantity = 0; quantity < singles; quantity++)
+        ITR_TRY(pick(filter, records, quantity, tracers, field_of(block, quantity), err));
     return ITR_OK;
 }
 
@@ -329,20 +402,15 @@ itr_status itr_filter_births(itr_filter *filter, const itr_records *records, itr
                              itr_error *err)
 {
     size_t tracers = block->tracers;
-    pick axes[3];
-    for (int a = 0, count = list_picks(records, ITR_POSITION, ITR_VELOCITY, axes); a < count; a++) {
-        const double *column = records->values + axes[a].column;
-        float *single = filter->single[axes[a].quantity];
-        for (size_t i = 0; i < tracers; i++)
-            single[i] = (float)(column[filter->kept[i]] * axes[a].unit);
-        ITR_TRY(check_pick(filter, records, axes[a], tracers, err));
-        block->origin[axes[a].quantity - ITR_POSITION] = single;
+    for (int axis = 0, quantity = ITR_POSITION; axis < 3; axis++, quantity++) {
+        if (records->column[quantity] != ITR_NO_COLUMN)
+            take_column(filter, records, records->column[quantity], tracers,
+                        filter->stored[quantity]);
+        ITR_TRY(pick(filter, records, quantity, tracers, &block->origin[axis], err));
     }
+    double fraction[ITR_FILTER_ROWS];
     for (size_t s = 0; s < records->species_count; s++) {
-        const double *column = records->values + records->species[s].column;
-        double fraction[ITR_FILTER_ROWS];
-        for (size_t i = 0; i < tracers; i++)
-            fraction[i] = column[filter->kept[i]];
+        take_column(filter, records, records->species[s].column, tracers, fraction);
         itr_filter_add_species(&filter->species, records->species[s].species, fraction, block);
     }
     return itr_filter_fractions(records->source, block, err);

@@ -67,8 +67,11 @@ void itr_filter_add_species(itr_species_room *room, itr_species species, const d
 
 /** Room for a filtered block. */
 typedef struct {
-    size_t kept[ITR_FILTER_ROWS]; /* offsets of the records that are not lost */
+    size_t kept[ITR_FILTER_ROWS]; /* the records that are tracers, unless all are */
     int64_t tag[ITR_FILTER_ROWS];
+    /* The tracers' values as the records have them. The padding keeps the quantities from competing
+     * for a few sets of the cache. */
+    double stored[ITR_QUANTITIES][ITR_FILTER_ROWS + 8];
     double mass[ITR_FILTER_ROWS];
     float single[ITR_MASS][ITR_FILTER_ROWS], extra[ITR_MAX_KEPT][ITR_FILTER_ROWS];
     itr_species_room species;

@@ -6,12 +6,24 @@
 #include <string.h>
 
 #define VACANT UINT32_MAX
-enum { FIRST_BITS = 10, PREFETCH_AHEAD = 24, WORD_TAGS = 32, MOST_WORDS_PER_FIRST_TRACER = 2 };
+enum {
+    FEWEST_BUCKETS = 256,
+    BUCKET_TAGS = 5,
+    PREFETCH_AHEAD = 256,
+    WORD_TAGS = 32,
+    MOST_WORDS_PER_FIRST_TRACER = 2
+};
 
 /* The first tracers' slots are in order of tag, so a slot counts the bits set before its own. */
 struct itr_tag_index_word {
     uint32_t members, before;
 };
+
+/* Empty when zeroed. */
+typedef struct {
+    int64_t tag[BUCKET_TAGS];
+    uint32_t slot_plus_1[BUCKET_TAGS], used;
+} bucket;
 
 void itr_tag_index_clear(itr_tag_index *tag_index)
 {
@@ -23,22 +35,57 @@ void itr_tag_index_clear(itr_tag_index *tag_index)
 }
 
 /* Fibonacci hashing (Knuth, TAOCP 6.4): consecutive tags seldom collide. */
-static size_t home_of(const itr_tag_index *tag_index, int64_t tag)
+static inline bucket *home_of(const itr_tag_index *tag_index, int64_t tag)
 {
-    return ((uint64_t)tag * 0x9e3779b97f4a7c15U) >> (64 - tag_index->bits);
+    const uint64_t hash = (uint64_t)tag * 0x9e3779b97f4a7c15U;
+    return (bucket *)tag_index->index.bytes +
+           (size_t)((unsigned __int128)hash * tag_index->buckets >> 64);
 }
 
-/* The place that holds tags[i], or where it belongs. */
-static inline itr_tag_slot *probe(const itr_tag_index *tag_index, const int64_t *tags, size_t i,
-                                  size_t count)
+static inline bucket *next_of(const itr_tag_index *tag_index, bucket *full)
 {
-    itr_tag_slot *index = tag_index->index.bytes;
-    if (i + PREFETCH_AHEAD < count)
-        __builtin_prefetch(&index[home_of(tag_index, tags[i + PREFETCH_AHEAD])]);
-    size_t place = home_of(tag_index, tags[i]), mask = ((size_t)1 << tag_index->bits) - 1;
-    while (index[place].tag != tags[i] && index[place].slot != VACANT)
-        place = (place + 1) & mask;
-    return &index[place];
+    bucket *first = tag_index->index.bytes;
+    return full + 1 < first + tag_index->buckets ? full + 1 : first;
+}
+
+/* Or VACANT. It has no branch to mispredict, so many look-ups wait for memory at once. */
+static inline uint32_t slot_in(const bucket *place, int64_t tag)
+{
+    uint32_t found = 0;
+#pragma GCC unroll 5
+    for (int i = BUCKET_TAGS - 1; i >= 0; i--) { /* unused places, at the end, match the tag 0 */
+        const uint32_t own = place->slot_plus_1[i];
+        found = __builtin_expect_with_probability(place->tag[i] == tag, true, 0.5) ? own : found;
+    }
+    return found - 1;
+}
+
+/* Fill in the VACANT slots that the hash table has, and count those that stay so. The few tags that
+ * are not at home wait until their next bucket has been fetched. */
+static size_t find_others(const itr_tag_index *tag_index, const int64_t *tags, size_t count,
+                          uint32_t *slots)
+{
+    const bucket *homes[PREFETCH_AHEAD];
+    for (size_t next = 0; next < count + PREFETCH_AHEAD; next++) {
+        const bucket **home = &homes[next % PREFETCH_AHEAD];
+        if (next >= PREFETCH_AHEAD) {
+            const size_t i = next - PREFETCH_AHEAD;
+            slots[i] &= slot_in(*home, tags[i]);
+            __builtin_prefetch(*home + (slots[i] == VACANT));
+        }
+        if (next < count)
+            __builtin_prefetch(*home = home_of(tag_index, tags[next]));
+    }
+    size_t unknown = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (slots[i] != VACANT)
+            continue;
+        for (bucket *at = home_of(tag_index, tags[i]);
+             slots[i] == VACANT && at->used == BUCKET_TAGS;)
+            slots[i] = slot_in(at = next_of(tag_index, at), tags[i]);
+        unknown += slots[i] == VACANT;
+    }
+    return unknown;
 }
 
 /* Returns how many of the tags are not first tracers'. Their slots are VACANT. */
@@ -78,11 +125,8 @@ bool itr_tag_index_look_up(const itr_tag_index *tag_index, const int64_t *tags, 
                            uint32_t *slots)
 {
     size_t unknown = find_first_tracers(tag_index, tags, count, slots);
-    for (size_t i = 0; i < count && unknown > 0 && tag_index->bits > 0; i++)
-        if (slots[i] == VACANT) {
-            slots[i] = probe(tag_index, tags, i, count)->slot;
-            unknown -= slots[i] != VACANT;
-        }
+    if (unknown > 0 && tag_index->buckets > 0)
+        unknown = find_others(tag_index, tags, count, slots);
     return unknown == 0;
 }
 
@@ -152,21 +196,26 @@ static bool admit_first_tracers(itr_tag_index *tag_index)
     return true;
 }
 
-/* Enter the slots from `first` on in the hash table, which is kept at most two thirds full. */
+/* Enter the slots from `first` on in the hash table. It is made half full, and anew at 70%. */
 static void index_from(itr_tag_index *tag_index, size_t first)
 {
-    int bits = MAX(tag_index->bits, FIRST_BITS);
-    while (tag_index->count - tag_index->first_tracers > ((size_t)2 << bits) / 3)
-        bits++;
-    if (bits > tag_index->bits) {
-        size_t bytes = sizeof(itr_tag_slot) << bits;
-        memset(itr_region_reserve(&tag_index->index, bytes), 0xff, bytes); /* all vacant */
-        tag_index->bits = bits;
+    const size_t others = tag_index->count - tag_index->first_tracers;
+    if (10 * others > 7 * (size_t)BUCKET_TAGS * tag_index->buckets) {
+        tag_index->buckets = MAX(2 * others / BUCKET_TAGS, FEWEST_BUCKETS);
+        itr_region_clear(&tag_index->index);
+        itr_region_reserve(&tag_index->index, tag_index->buckets * sizeof(bucket));
         first = tag_index->first_tracers;
     }
-    for (size_t slot = first; slot < tag_index->count; slot++)
-        *probe(tag_index, tag_index->tag, slot, tag_index->count) =
-            (itr_tag_slot){tag_index->tag[slot], (uint32_t)slot};
+    const int64_t *tag = tag_index->tag;
+    for (size_t slot = first; slot < tag_index->count; slot++) {
+        __builtin_prefetch(
+            home_of(tag_index, tag[MIN(slot + PREFETCH_AHEAD, tag_index->count - 1)]));
+        bucket *at = home_of(tag_index, tag[slot]);
+        while (at->used == BUCKET_TAGS)
+            at = next_of(tag_index, at);
+        at->tag[at->used] = tag[slot];
+        at->slot_plus_1[at->used++] = (uint32_t)slot + 1;
+    }
 }
 
 static bool admit_others(itr_tag_index *tag_index)
@@ -186,8 +235,7 @@ static bool admit_others(itr_tag_index *tag_index)
     return true;
 }
 
-/* At most what admitting takes: the tags, and a bitmap or a hash table of up to 3 places a tag,
- * whose region may grow by a quarter more. */
+/* At most what admitting takes: the tags, room to sort them, and a bitmap or a hash table. */
 static size_t bytes_to_admit(const itr_tag_index *tag_index)
 {
     size_t others = tag_index->count - tag_index->first_tracers + tag_index->applicant_count;
@@ -206,34 +254,63 @@ bool itr_tag_index_admit(itr_tag_index *tag_index)
     return admitted;
 }
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW_ENTRIES = 32 };
 
-static size_t digit_of(int64_t tag, int64_t least, int shift)
+static void sort_few(itr_tag_slot *entries, size_t count)
 {
-    return (((uint64_t)tag - (uint64_t)least) >> shift) % DIGITS;
+    for (size_t i = 1; i < count; i++) {
+        const itr_tag_slot moved = entries[i];
+        size_t place = i;
+        for (; place > 0 && entries[place - 1].tag > moved.tag; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = moved;
+    }
+}
+
+static uint64_t digits_from(int shift, int64_t tag, tag_range range)
+{
+    return ((uint64_t)tag - (uint64_t)range.least) >> shift;
+}
+
+static void sort_by_digit(const itr_tag_slot *from, itr_tag_slot *to, size_t count, tag_range range,
+                          int shift)
+{
+    size_t start[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        start[digits_from(shift, from[i].tag, range) % DIGITS + 1]++;
+    for (int digit = 1; digit < DIGITS; digit++)
+        start[digit] += start[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[start[digits_from(shift, from[i].tag, range) % DIGITS]++] = from[i];
+}
+
+/* Sorts by the highest two digits, which tell most tags apart, and then those that share them. */
+static void sort_with(itr_tag_slot *spare, itr_tag_slot *entries, size_t count)
+{
+    if (count <= FEW_ENTRIES) {
+        sort_few(entries, count);
+        return;
+    }
+    const tag_range range = range_of(entries, count);
+    if (range.sorted)
+        return;
+    const int shift = MAX(64 - __builtin_clzll(range.width) - 2 * DIGIT_BITS, 0);
+    sort_by_digit(entries, spare, count, range, shift);
+    sort_by_digit(spare, entries, count, range, shift + DIGIT_BITS);
+    for (size_t first = 0, end = 1; shift > 0 && first < count; first = end++) {
+        const uint64_t shared = digits_from(shift, entries[first].tag, range);
+        while (end < count && digits_from(shift, entries[end].tag, range) == shared)
+            end++;
+        sort_with(spare, entries + first, end - first);
+    }
 }
 
 /* A radix sort, since qsort would take longer than reading several snapshots. */
 void itr_sort_by_tag(itr_tag_slot *entries, size_t count)
 {
-    tag_range range = range_of(entries, count);
-    if (range.sorted)
+    if (range_of(entries, count).sorted)
         return;
     itr_region spare = {0};
-    itr_tag_slot *from = entries, *to = itr_region_reserve(&spare, count * sizeof *entries);
-    for (int shift = 0; shift < 64 && range.width >> shift; shift += DIGIT_BITS) {
-        size_t start[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            start[digit_of(from[i].tag, range.least, shift) + 1]++;
-        for (int digit = 1; digit < DIGITS; digit++)
-            start[digit] += start[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[start[digit_of(from[i].tag, range.least, shift)]++] = from[i];
-        itr_tag_slot *emptied = from;
-        from = to;
-        to = emptied;
-    }
-    if (from != entries)
-        memcpy(entries, from, count * sizeof *entries);
+    sort_with(itr_region_reserve(&spare, count * sizeof *entries), entries, count);
     itr_region_clear(&spare);
 }

@@ -26,9 +26,9 @@ typedef struct {
     uint64_t first_tracer_span; /* the number of tags from the least to the greatest */
     struct itr_tag_index_word *bitmap;
 
-    /* The others, as a hash table of 2^bits itr_tag_slots with linear probing. */
+    /* The others, as a hash table. Each bucket is a cache line, and overflows into the next. */
     itr_region index;
-    int bits;
+    size_t buckets;
 
     itr_region applicants; /* itr_tag_slot[applicant_count], with repeats */
     size_t applicant_count;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { LEAF_SIZE = 16, POINTS_WORTH_A_THREAD = 1 << 14 };
+enum { LEAF_SIZE = 16, MOST_IN_REACH = 160, POINTS_WORTH_A_THREAD = 1 << 14 };
 
 /* Tight around a node's points, so that a search from within a void skips most of its rim. */
 typedef struct {
@@ -118,10 +118,15 @@ static float gap_squared(const bounds *box, const float at[3])
     return sum;
 }
 
+static inline float squared_distance(const itr_point *point, const float at[3])
+{
+    float x = point->at[0] - at[0], y = point->at[1] - at[1], z = point->at[2] - at[2];
+    return x * x + y * y + z * z;
+}
+
 static void consider(const search *s, const itr_point *point)
 {
-    float x = point->at[0] - s->at[0], y = point->at[1] - s->at[1], z = point->at[2] - s->at[2];
-    float distance_squared = x * x + y * y + z * z;
+    float distance_squared = squared_distance(point, s->at);
     int place = s->last;
     if (distance_squared >= s->nearest[place].distance_squared)
         return;
@@ -154,6 +159,69 @@ void itr_tree_nearest(const itr_tree *tree, const float at[3], int wanted, itr_n
         nearest[n] = (itr_neighbour){.distance_squared = INFINITY};
     search s = {.tree = tree, .at = at, .last = wanted - 1, .nearest = nearest};
     visit(&s, 1, tree->points, tree->count);
+}
+
+/* The points within a distance, in the order in which a search meets them. */
+typedef struct {
+    const itr_tree *tree;
+    const float *at;
+    float reach_squared;
+    int count; /* above MOST_IN_REACH if they are too many */
+    float distance_squared[MOST_IN_REACH + LEAF_SIZE];
+    uint32_t tracer[MOST_IN_REACH + LEAF_SIZE];
+} ball;
+
+static void collect(ball *self, size_t node, const itr_point *points, size_t count)
+{
+    if (count <= LEAF_SIZE) {
+        int next = self->count;
+        for (const itr_point *point = points; point < points + count; point++) {
+            const float squared = squared_distance(point, self->at);
+            self->distance_squared[next] = squared;
+            self->tracer[next] = point->tracer;
+            next += squared < self->reach_squared;
+        }
+        self->count = next;
+        return;
+    }
+    const bounds *children = &self->tree->nodes[2 * node];
+    float gaps[] = {gap_squared(&children[0], self->at), gap_squared(&children[1], self->at)};
+    size_t starts[] = {0, count / 2, count};
+    size_t nearer = gaps[1] < gaps[0];
+    for (size_t turn = 0; turn < 2; turn++) {
+        size_t child = nearer ^ turn;
+        if (gaps[child] < self->reach_squared && self->count <= MOST_IN_REACH)
+            collect(self, 2 * node + child, points + starts[child],
+                    starts[child + 1] - starts[child]);
+    }
+}
+
+/* Counting those that come before each point has no branch to mispredict, as sorting has. */
+ITR_FOR_EACH_CPU static void keep_nearest(const ball *self, int wanted, itr_neighbour *nearest)
+{
+    const float *squared = self->distance_squared;
+    for (int first = 0; first < self->count; first += LEAF_SIZE) {
+        int before[LEAF_SIZE] = {0};
+        for (int other = 0; other < self->count; other++)
+#pragma omp simd
+            for (int l = 0; l < LEAF_SIZE; l++)
+                before[l] += (squared[other] < squared[first + l]) |
+                             ((squared[other] == squared[first + l]) & (other < first + l));
+        for (int l = 0; l < MIN(LEAF_SIZE, self->count - first); l++)
+            if (before[l] < wanted)
+                nearest[before[l]] = (itr_neighbour){squared[first + l], self->tracer[first + l]};
+    }
+}
+
+void itr_tree_nearest_within(const itr_tree *tree, const float at[3], int wanted,
+                             float likely_squared, itr_neighbour *nearest)
+{
+    ball found = {.tree = tree, .at = at, .reach_squared = likely_squared};
+    collect(&found, 1, tree->points, tree->count);
+    if (found.count >= wanted && found.count <= MOST_IN_REACH)
+        keep_nearest(&found, wanted, nearest);
+    else
+        itr_tree_nearest(tree, at, wanted, nearest);
 }
 
 /* A node, and its run of the points. */

@@ -28,6 +28,11 @@ float itr_tree_extent(const itr_tree *tree);
 /** Find the `wanted` nearest points, nearest first. Any that it lacks are infinitely far. */
 void itr_tree_nearest(const itr_tree *tree, const float at[3], int wanted, itr_neighbour *nearest);
 
+/** The same points in the same order, but found sooner if they are many and a squared distance is
+ *  known within which they are likely to lie. */
+void itr_tree_nearest_within(const itr_tree *tree, const float at[3], int wanted,
+                             float likely_squared, itr_neighbour *nearest);
+
 enum { ITR_MOST_NEIGHBOURS = 24 };
 
 /** For each point, in the order that the tree has given them, the squared distance to its

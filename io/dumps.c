@@ -47,19 +47,21 @@ void itr_dumps_supersede(GArray *moments, itr_report *report)
 
 void itr_dump_walk_begin(itr_dump_walk *walk, const itr_input *input, int64_t first, int count)
 {
-    if (first < walk->next) /* whoever goes back needs the birth fields again */
+    /* Whoever goes back needs the birth fields again. */
+    if (first < walk->next && input->scope.part == 0)
         itr_dump_walk_clear(walk);
     walk->next = first + count;
     /* A rank may meet every tracer in time, so with many ranks the index would outgrow its share.
      */
     enum { FEW_RANKS = 4 };
     walk->keeps_far = input->team.size <= FEW_RANKS;
+    walk->births = input->scope.births;
     if ((walk->far.applicant_count > 0 || walk->far.overrun) && !itr_tag_index_admit(&walk->far))
         itr_tag_index_clear(&walk->far);
     int64_t total = 0;
     for (int s = 0; s < count; s++)
         total += input->rows[first + s];
-    walk->mine = itr_input_share(input, total);
+    walk->mine = itr_input_part_of(input, itr_input_share(input, total));
 }
 
 itr_share itr_dump_walk_rows(itr_dump_walk *walk, int64_t rows_in_file)
@@ -96,6 +98,8 @@ static bool meets_far_tags(itr_dump_walk *walk, const itr_block *block)
 bool itr_dump_walk_meets(itr_dump_walk *walk, const itr_block *block)
 {
     const uint64_t most_tags = UINT64_C(1) << 26; /* the bitmap must not grow with the whole run */
+    if (walk->births != ITR_BIRTHS_IF_NEW_TO_RANK)
+        return walk->births == ITR_BIRTHS_ALWAYS;
     while (has_met(walk, walk->met_in_full + 1))
         walk->met_in_full++;
     if (all_from_1_to(walk->met_in_full, block->tag, block->tracers))

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t met_in_full; /* it has delivered all tags from 1 to this */
     itr_tag_index far;    /* the large tags that it has delivered in earlier batches */
     bool keeps_far;
+    itr_births births; /* of the batch */
 } itr_dump_walk;
 
 void itr_dump_walk_begin(itr_dump_walk *walk, const itr_input *input, int64_t first, int count);

@@ -270,6 +270,14 @@ void itr_input_use_threads(itr_input *input, int threads)
 itr_status itr_input_read(itr_input *input, int64_t first, int count, bool frame,
                           itr_block_sink sink, void *context, itr_error *err)
 {
+    return itr_input_read_some(input, first, count, frame, (itr_read_scope){0}, sink, context, err);
+}
+
+itr_status itr_input_read_some(itr_input *input, int64_t first, int count, bool frame,
+                               itr_read_scope scope, itr_block_sink sink, void *context,
+                               itr_error *err)
+{
+    input->scope = scope;
     return input->reader->read(input, first, count, frame, sink, context, err);
 }
 
@@ -364,4 +372,12 @@ itr_share itr_input_share(const itr_input *input, int64_t total)
     int64_t rank = input->team.rank, each = total / input->team.size;
     int64_t spare = total % input->team.size, begin = rank * each + MIN(rank, spare);
     return (itr_share){begin, begin + each + (rank < spare)};
+}
+
+itr_share itr_input_part_of(const itr_input *input, itr_share whole)
+{
+    const int64_t length = whole.end - whole.begin,
+                  each = length / (input->scope.later_parts + 1) + 1;
+    return (itr_share){whole.begin + MIN(length, each * input->scope.part),
+                       whole.begin + MIN(length, each * (input->scope.part + 1))};
 }

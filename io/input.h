@@ -27,6 +27,8 @@ typedef struct {
     const int64_t *step;    /* [snapshot]: the hydro code's, or 0 if the format does not tell */
     const int64_t *rows;    /* [snapshot]: at most this many tracers */
     const bool *frame;      /* [snapshot]: whether it has frame fields; NULL if all have */
+    bool reads_in_parts;    /* as quickly as whole */
+    bool repeats_births;    /* since it cannot tell which tracers are new to the run */
     bool is_bare[ITR_QUANTITIES]; /* it has no stated unit, and is taken as cgs */
 } itr_input_info;
 
@@ -89,6 +91,19 @@ void itr_input_use_threads(itr_input *input, int threads);
  *  repeat them with later ones, in order of rank. Not collective. */
 itr_status itr_input_read(itr_input *input, int64_t first, int count, bool frame,
                           itr_block_sink sink, void *context, itr_error *err);
+
+/** Which blocks have birth fields, if the input `repeats_births`. */
+typedef enum { ITR_BIRTHS_IF_NEW_TO_RANK, ITR_BIRTHS_ALWAYS, ITR_BIRTHS_NEVER } itr_births;
+
+/** What to read of a rank's share. All zeros for all of it. */
+typedef struct {
+    int part, later_parts; /* if it `reads_in_parts`: one of 1 + later_parts, which come in order */
+    itr_births births;
+} itr_read_scope;
+
+itr_status itr_input_read_some(itr_input *input, int64_t first, int count, bool frame,
+                               itr_read_scope scope, itr_block_sink sink, void *context,
+                               itr_error *err);
 
 /** A stretch of the interval from 0 to 1. */
 typedef struct {

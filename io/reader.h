@@ -50,8 +50,9 @@ struct itr_input {
     const itr_array *arrays; /* in place of a histories file, or NULL */
     const itr_settings *settings;
     itr_team team;
-    itr_portion portion; /* of the reading; zeros for an even one */
-    int threads;         /* that `read` may use; 1 during `open` */
+    itr_portion portion;  /* of the reading; zeros for an even one */
+    itr_read_scope scope; /* of the call to `read` */
+    int threads;          /* that `read` may use; 1 during `open` */
     itr_report *report;
     itr_stop stop; /* ends the waiting in `open` */
     /* Its writer may still be at work. If so, `open` sets info.growing, leaves out what may not be
@@ -104,5 +105,8 @@ typedef struct {
     int64_t begin, end;
 } itr_share;
 itr_share itr_input_share(const itr_input *input, int64_t total);
+
+/** The part of a share that `read` is to deliver. */
+itr_share itr_input_part_of(const itr_input *input, itr_share whole);
 
 #endif

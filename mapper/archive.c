@@ -246,8 +246,10 @@ itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_
     itr_scatter_flush(archive->scatter);
     status = itr_exchange_start(archive->exchange, status, err);
     itr_exchange_finish(archive->exchange);
-    if (status == ITR_OK)
-        status = itr_scatter_receive(archive->scatter, &round, err);
+    if (status == ITR_OK) {
+        itr_scatter_take(archive->scatter);
+        status = itr_scatter_place(archive->scatter, &round, err);
+    }
     if (status == ITR_OK && round.frame)
         status = check_room(archive, 1, err);
     if (status == ITR_OK && round.timed)

@@ -107,14 +107,20 @@ bool itr_arrivals_take(itr_arrivals *arrivals, const itr_exchange *exchange)
         return false;
     }
     share(arrivals, look_up, arrivals->all->len);
-    for (guint i = 0; i < arrivals->all->len; i++) {
+    arrivals->has_new = false;
+    for (guint i = 0; i < arrivals->all->len; i++)
+        arrivals->has_new |= !g_array_index(arrivals->all, arrival, i).known;
+    return !arrivals->has_new;
+}
+
+void itr_arrivals_apply(itr_arrivals *arrivals)
+{
+    for (guint i = 0; i < arrivals->all->len && !arrivals->tag_index->overrun; i++) {
         const arrival *each = &g_array_index(arrivals->all, arrival, i);
         if (!each->known)
             itr_tag_index_apply(arrivals->tag_index, each->parcel->tag, each->parcel->tracers,
                                 slots_of(arrivals, each));
     }
-    arrivals->has_new = arrivals->tag_index->applicant_count > 0;
-    return !arrivals->has_new && !arrivals->tag_index->overrun;
 }
 
 /* Keep a piece's tracers that have one of `count` slots from `first` on, and give their slots. */

@@ -14,9 +14,11 @@ void itr_arrivals_free(itr_arrivals *arrivals);
 
 void itr_arrivals_use_threads(itr_arrivals *arrivals, int threads, itr_sharer *share_out);
 
-/** Take the parcels of a finished round. False if some tracers are new to the tag index, which has
- *  them as applicants; it must admit them before they are placed. */
+/** Take the parcels of a finished round. False if some tracers are new to the tag index. */
 bool itr_arrivals_take(itr_arrivals *arrivals, const itr_exchange *exchange);
+
+/** Make those applicants. The tag index must admit them before they are placed. */
+void itr_arrivals_apply(itr_arrivals *arrivals);
 
 /** False if a sample's place is already taken. */
 bool itr_arrivals_place(itr_arrivals *arrivals, itr_clash *clash);

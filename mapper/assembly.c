@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A float or a double with this in every byte is NaN. */
-enum { NAN_BYTE = 0xff, FLOATS_PER_LINE = 16, PREFETCH_AHEAD = 64 };
+enum { NAN_BYTE = 0xff, FLOATS_PER_LINE = 16, PREFETCH_AHEAD = 192 };
 
 void itr_assembly_clear(itr_assembly *assembly)
 {
@@ -59,6 +59,10 @@ void itr_assembly_extend(itr_assembly *assembly, const itr_round *round)
     itr_block *block = &assembly->block;
     size_t kept = round->starts_block ? 0 : (size_t)block->snapshots;
     size_t snapshots = kept + (size_t)round->snapshots;
+    if (round->starts_block && assembly->older != block->tracers) {
+        itr_region_clear(&assembly->born);
+        assembly->older = block->tracers;
+    }
     for (int c = 0; c < assembly->columns.count; c++) {
         const itr_column *column = &assembly->columns.column[c];
         if (column->kind == ITR_HISTORY_COLUMN)
@@ -100,7 +104,6 @@ void itr_assembly_drop_samples(itr_assembly *assembly)
     for (int c = 0; c < assembly->columns.count; c++)
         if (assembly->columns.column[c].kind != ITR_BIRTH_COLUMN)
             itr_region_clear(&assembly->values[c]);
-    itr_region_clear(&assembly->born); /* it decides only among the pieces of one block */
     itr_assembly_extend(assembly, &(itr_round){block->first_snapshot + block->snapshots - 1, 1,
                                                &time, .starts_block = true});
 }
@@ -136,9 +139,18 @@ ITR_FOR_EACH_CPU static bool all_absent(const float *temperature, size_t count)
     return !present;
 }
 
+/* Later places are fetched as the copying goes. */
+static inline void fetch_first_places(char *to, size_t value_bytes, const uint32_t *slot,
+                                      size_t count)
+{
+    for (size_t i = 0; i < MIN(count, PREFETCH_AHEAD); i++)
+        __builtin_prefetch(to + slot[i] * value_bytes, 1);
+}
+
 /* Copy the values that are not NaN. Returns the first i whose slot is taken, or `count`. */
 static size_t spread_temperatures(float *to, const float *from, const uint32_t *slot, size_t count)
 {
+    fetch_first_places((char *)to, sizeof *to, slot, count);
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(to + slot[MIN(i + PREFETCH_AHEAD, count - 1)], 1);
         if (isnan(from[i]))
@@ -154,6 +166,7 @@ static size_t spread_temperatures(float *to, const float *from, const uint32_t *
 static inline void spread(char *to, const char *from, size_t value_bytes, const float *temperature,
                           const uint32_t *slot, size_t count)
 {
+    fetch_first_places(to, value_bytes, slot, count);
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(to + slot[MIN(i + PREFETCH_AHEAD, count - 1)] * value_bytes, 1);
         if (!isnan(temperature[i]))
@@ -176,6 +189,8 @@ static inline void place_births(itr_assembly *assembly, const itr_block *piece,
     const char *from = itr_column_get(column, piece);
     uint32_t *born = assembly->born.bytes;
     for (size_t i = 0; i < piece->tracers; i++) {
+        if (slot[i] < assembly->older)
+            continue;
         size_t ahead = slot[MIN(i + PREFETCH_AHEAD, piece->tracers - 1)];
         __builtin_prefetch(values + ahead * size, 1);
         __builtin_prefetch(born + ahead, 1);

@@ -12,6 +12,7 @@ typedef struct {
     itr_block block;
     double *time;
     itr_region values[ITR_MAX_COLUMNS];
+    size_t older;    /* the slots that it had when the block began */
     itr_region born; /* uint32_t[slot]: the snapshot that its birth fields came with */
 } itr_assembly;
 
@@ -37,8 +38,8 @@ typedef struct {
     int64_t snapshot, tag;
 } itr_clash;
 
-/** Copy tracer i of a piece to slot[i]. False if a sample's place is already taken. Threads
- *  may fill different slots at once. */
+/** Copy tracer i of a piece to slot[i]. Tracers of earlier blocks keep their birth fields. False if
+ * a sample's place is already taken. Threads may fill different slots at once. */
 bool itr_assembly_place(itr_assembly *assembly, const itr_block *piece, const uint32_t *slot,
                         itr_clash *clash);
 

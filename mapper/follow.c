@@ -173,7 +173,7 @@ static itr_status read_seen(itr_input *input, int64_t first, int count, bool fra
     itr_input *seen = ((follower *)input->self)->seen;
     itr_input_use_threads(seen, input->threads);
     ITR_TRY(itr_input_apportion(seen, input->portion, err));
-    return itr_input_read(seen, first, count, frame, sink, context, err);
+    return itr_input_read_some(seen, first, count, frame, input->scope, sink, context, err);
 }
 
 const itr_reader itr_follow_reader = {.format = "followed",

@@ -20,6 +20,7 @@ struct itr_scatter {
     itr_tag_index tag_index;
     itr_assembly assembly;
     itr_arrivals *arrivals;
+    bool knows_all; /* of their tracers */
     itr_batch batch;
     int owner[ITR_BUCKETS];
     size_t sampled; /* buckets; the others' tracers go to the rank after the last */
@@ -217,13 +218,21 @@ itr_status itr_scatter_settle(itr_scatter *scatter, const int *owner, const int6
     return count > 0 ? admit(scatter, err) : ITR_OK;
 }
 
-itr_status itr_scatter_receive(itr_scatter *scatter, const itr_round *round, itr_error *err)
+bool itr_scatter_take(itr_scatter *scatter)
+{
+    return scatter->knows_all = itr_arrivals_take(scatter->arrivals, scatter->exchange);
+}
+
+itr_status itr_scatter_place(itr_scatter *scatter, const itr_round *round, itr_error *err)
 {
     if (!itr_assembly_make_room(&scatter->assembly, round, scatter->assembly.block.tracers))
         return itr_fail(err, ITR_OUT_OF_MEMORY);
-    itr_assembly_extend(&scatter->assembly, round);
-    if (!itr_arrivals_take(scatter->arrivals, scatter->exchange))
+    if (round)
+        itr_assembly_extend(&scatter->assembly, round);
+    if (!scatter->knows_all) {
+        itr_arrivals_apply(scatter->arrivals);
         ITR_TRY(admit(scatter, err));
+    }
     itr_clash clash;
     if (itr_arrivals_place(scatter->arrivals, &clash))
         return ITR_OK;

@@ -1,7 +1,8 @@
 /** The scatter brings every sample to the rank that owns its tracer. Tags hash to a fixed number of
  *  buckets, and a table gives each bucket's rank. Samples travel in rounds of a few snapshots: put,
- *  flush, exchange, receive. One or more rounds make a block, which has a column for every tracer
- *  that the rank has ever received, by its slot in the tag index. */
+ *  flush, exchange, take, place. A round of one large snapshot may take those steps once for each
+ * of its parts. One or more rounds make a block, which has a column for every tracer that the rank
+ *  has ever received, by its slot in the tag index. */
 #ifndef ITR_MAPPER_SCATTER_H
 #define ITR_MAPPER_SCATTER_H
 
@@ -12,7 +13,7 @@
 #include <math.h>
 
 enum { ITR_BUCKET_BITS = 14, ITR_BUCKETS = 1 << ITR_BUCKET_BITS };
-enum { ITR_ROUND_BYTES = 8 << 20 }; /* on a rank, unless one snapshot takes more */
+enum { ITR_ROUND_BYTES = 8 << 20 }; /* on a rank, unless a snapshot must travel whole */
 
 /** The mixing steps of SplitMix64 (Steele, Lea and Flood 2014), so that no pattern in the tags
  *  shows in the high bits. */
@@ -33,6 +34,7 @@ typedef struct {
     bool starts_block;  /* or else it extends the block so far */
     bool frame;         /* its last snapshot is a frame */
     bool timed;         /* its last snapshot has frame fields for mapper/timing.h, frame or not */
+    int later_parts;    /* that follow its first */
 } itr_round;
 
 static inline bool itr_round_has_frame_fields(const itr_round *round)
@@ -43,7 +45,7 @@ static inline bool itr_round_has_frame_fields(const itr_round *round)
 /** Names the origin of a snapshot, for messages. */
 typedef const char *(*itr_snapshot_namer)(const void *source, int64_t snapshot);
 
-/** Borrows the exchange, which others may use between a receive and the next put. */
+/** Borrows the exchange, which others may use between placing and the next put. */
 itr_scatter *itr_scatter_create(itr_exchange *exchange, const itr_fields *fields,
                                 itr_snapshot_namer name, const void *source);
 void itr_scatter_free(itr_scatter *scatter);
@@ -96,13 +98,17 @@ void itr_scatter_put(itr_scatter *scatter, const itr_block *block);
 /** Hand the exchange all that was put, before it starts. */
 void itr_scatter_flush(itr_scatter *scatter);
 
-/** Place what the finished exchange brought in the block. Fails, on this rank alone, if a snapshot
- *  has a tag twice. */
-itr_status itr_scatter_receive(itr_scatter *scatter, const itr_round *round, itr_error *err);
+/** Take what the finished exchange brought. False if some of its tracers are new. Until it is
+ *  placed, it may be dropped by sending another. */
+bool itr_scatter_take(itr_scatter *scatter);
 
-/** Valid until the next receive, so it can be reduced while the next round travels. Every field is
- *  NaN where a tracer is absent, but birth fields are kept from block to block. The caller may
- *  change the history and birth fields in place. */
+/** Place what was taken in the block. `round` is NULL for its later parts.
+ *  Fails, on this rank alone, if a snapshot has a tag twice. */
+itr_status itr_scatter_place(itr_scatter *scatter, const itr_round *round, itr_error *err);
+
+/** Valid until the next round is placed, so it can be reduced while the next round travels. Every
+ * field is NaN where a tracer is absent, but birth fields are kept from block to block. The caller
+ * may change the history and birth fields in place. */
 const itr_block *itr_scatter_block(const itr_scatter *scatter);
 
 #endif

@@ -66,6 +66,11 @@ static bool is_frame(const itr_schedule *schedule, int64_t snapshot)
            (schedule->tests.frames && itr_schedule_tests_triggers(schedule, snapshot));
 }
 
+static bool is_timed(const itr_schedule *schedule, int64_t snapshot)
+{
+    return schedule->times_shocks && itr_timing_needs(schedule->info, snapshot);
+}
+
 int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers)
 {
     int64_t most_samples =
@@ -114,6 +119,25 @@ void itr_schedule_seek(itr_schedule *schedule, int64_t next)
     schedule->next = schedule->block_end = next;
 }
 
+/* Tracers that arrive together get their slots in order of tag, so a snapshot that brings most of
+ * them travels whole. */
+static int later_parts(const itr_schedule *schedule, int64_t first, int64_t end)
+{
+    const itr_input_info *info = schedule->info;
+    if (!info->reads_in_parts || end > first + 1 || first == info->first_snapshot ||
+        info->rows[first] > 2 * info->rows[first - 1])
+        return 0;
+    const itr_columns columns = itr_columns_of(&info->fields);
+    const bool has_frame_fields = is_frame(schedule, first) || is_timed(schedule, first);
+    size_t row_bytes = sizeof(int64_t); /* birth fields seldom travel */
+    for (const itr_column *each = columns.column; each < columns.column + columns.count; each++)
+        row_bytes +=
+            each->kind == ITR_HISTORY_COLUMN || (each->kind == ITR_FRAME_COLUMN && has_frame_fields)
+                ? each->value_bytes
+                : 0;
+    return (int)(info->rows[first] / schedule->ranks / (int64_t)(ITR_ROUND_BYTES / row_bytes));
+}
+
 itr_round itr_schedule_advance(itr_schedule *schedule, int64_t tracers)
 {
     int64_t first = schedule->next;
@@ -127,6 +151,6 @@ itr_round itr_schedule_advance(itr_schedule *schedule, int64_t tracers)
                        .time = schedule->info->time + first,
                        .starts_block = starts_block,
                        .frame = is_frame(schedule, schedule->next - 1),
-                       .timed = schedule->times_shocks &&
-                                itr_timing_needs(schedule->info, schedule->next - 1)};
+                       .timed = is_timed(schedule, schedule->next - 1),
+                       .later_parts = later_parts(schedule, first, schedule->next)};
 }

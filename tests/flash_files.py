@@ -62,11 +62,13 @@ def usual_columns(tag, temperature, density, position=(), velocity=(), **more):
     return dict(sorted({**columns, **more}.items()))
 
 
-def write_run(directory, time, temperature, density, tag=None, position=None, seed=0, **options):
+def write_run(directory, time, temperature, density, tag=None, position=None, seed=0, steps=1,
+              **options):
     """Write a particle file for each time, with its rows shuffled, and return the directory.
 
     Temperature and density are [snapshot, tracer] and position [snapshot, tracer, axis]. A tracer
-    is left out where its temperature is NaN. `options` go to write_dump.
+    is left out where its temperature is NaN. Files are `steps` hydro steps apart, and `options` go
+    to write_dump.
     """
     Path(directory).mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng(seed)
@@ -78,7 +80,8 @@ def write_run(directory, time, temperature, density, tag=None, position=None, se
         rows = random.permutation(np.flatnonzero(~np.isnan(temperature[s])))
         columns = usual_columns(tag[rows], temperature[s, rows], density[s, rows],
                                 () if position is None else position[s, rows].T)
-        write_dump(Path(directory) / f"run_hdf5_part_{s:04d}", now, columns, step=s + 1, **options)
+        write_dump(Path(directory) / f"run_hdf5_part_{s:04d}", now, columns, step=steps * s + 1,
+                   **options)
     return directory
 
 

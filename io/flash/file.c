@@ -92,6 +92,7 @@ static itr_status read_layout(const itr_input *input, itr_h5 file, const char *p
     g_auto(itr_slab) table = {0};
     ITR_TRY(itr_slab_open(file, path, ITR_FLASH_PARTICLE_TABLE, &table, err));
     header->rows = (int64_t)table.shape.size[0];
+    header->is_chunked = table.chunk[0] > 0;
     if (header->rows == 0)
         return ITR_OK;
     g_auto(GStrv) names = NULL;

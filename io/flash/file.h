@@ -14,6 +14,7 @@ typedef struct {
     int64_t rows, particles;  /* in this file with lost ones; in the whole dump without them */
     int64_t pieces;           /* outputSplitNum, where those two differ */
     int dimensions;
+    bool is_chunked;                     /* its table of particles */
     int columns, column[ITR_QUANTITIES]; /* if it has rows */
     int kept[ITR_MAX_KEPT];
     int type;                 /* of the tracers, or 0 if all particles are */

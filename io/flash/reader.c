@@ -89,6 +89,9 @@ static itr_status open_flash(itr_input *input, itr_error *err)
         input->step[snapshot] = dump_of(self, snapshot)->header->step;
         input->rows[snapshot] = dump_of(self, snapshot)->rows;
     }
+    input->info.repeats_births = input->info.reads_in_parts = true;
+    for (guint file = 0; file < self->names->len; file++) /* parts would decode a chunk again */
+        input->info.reads_in_parts &= !self->headers[file].is_chunked;
     itr_report_number(input->report, "input.files", self->names->len);
     return settle_fields(input, self, err);
 }

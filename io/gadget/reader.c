@@ -230,6 +230,7 @@ static itr_status open_gadget(itr_input *input, itr_error *err)
     self->model.electron_unit = itr_input_given_unit(input, ITR_ELECTRON_DENSITY);
     input->info.is_bare[ITR_ELECTRON_DENSITY] =
         !example->is_swift && self->model.electron_unit == 0;
+    input->info.repeats_births = true;
     settle_fields(input, example);
     report_model(input, example);
     report_splits(input, example);

@@ -260,7 +260,11 @@ itr_status itr_histories_open(itr_input *input, itr_error *err)
     ITR_TRY(divide_tracers(input, self->names[column[ITR_TEMPERATURE]], err));
     ITR_TRY(open_fractions(input, err));
     ITR_TRY(itr_columns_adopt(input, path, self->names, &self->map, err));
-    return open_arrays(input, err);
+    ITR_TRY(open_arrays(input, err));
+    input->info.reads_in_parts = true;
+    for (int quantity = 0; quantity < ITR_TIME; quantity++) /* parts would cut across chunks */
+        input->info.reads_in_parts &= !self->slab[quantity].chunk[0];
+    return ITR_OK;
 }
 
 /* Chunks that span snapshots are cached for the first shares, which therefore stay. */

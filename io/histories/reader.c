@@ -332,17 +332,19 @@ static itr_status read_histories(itr_input *input, int64_t first, int count, boo
     itr_histories *self = input->self;
     if (!self->tag)
         ITR_TRY(read_tags(self, err));
-    if (first < self->next) /* whoever goes back needs the birth fields again */
+    /* Whoever goes back needs the birth fields again. */
+    if (first < self->next && input->scope.part == 0)
         memset(self->met, 0, (size_t)(self->mine.end - self->mine.begin));
     self->next = first + count;
-    const hsize_t end_row = (hsize_t)first + (hsize_t)count, end_column = (hsize_t)self->mine.end;
+    const itr_share columns = itr_input_part_of(input, self->mine);
+    const hsize_t end_row = (hsize_t)first + (hsize_t)count, end_column = (hsize_t)columns.end;
     tile now = {.input = input};
     itr_patch *patch = &now.patch;
     for (patch->row = (hsize_t)first; patch->row < end_row; patch->row += patch->rows) {
         patch->rows = MIN(self->largest.rows, end_row - patch->row);
         for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
             itr_band_fit(&self->band[field], patch);
-        for (patch->column = (hsize_t)self->mine.begin; patch->column < end_column;
+        for (patch->column = (hsize_t)columns.begin; patch->column < end_column;
              patch->column += patch->columns * (1 + (hsize_t)input->skipped_tiles)) {
             patch->columns = MIN(self->largest.columns, end_column - patch->column);
             ITR_TRY(read_tile(&now, frame && patch->row + patch->rows == end_row, err));

@@ -296,7 +296,8 @@ itr_status itr_store_cache_read(itr_store_cache *cache, const itr_store_block *f
     int snapshot = (int)(first - from->first), earlier_frames = 0;
     for (int64_t s = 0; s < end - 1 - from->first; s++)
         earlier_frames += from->pieces[0]->marks[s].frame != 0;
-    for (guint t = 0; t < cache->tiles->len; t++) {
+    const itr_share tiles = itr_input_part_of(cache->input, (itr_share){0, cache->tiles->len});
+    for (int64_t t = tiles.begin; t < tiles.end; t++) {
         const tile *part = &g_array_index(cache->tiles, tile, t);
         itr_block block = view(cache, part, snapshot, earlier_frames);
         block.snapshots = (int)(end - first);

@@ -36,7 +36,7 @@ ITR_FOR_EACH_CPU static uint64_t weigh(const float *values, const float *tempera
     uint64_t sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < count; i++)
-        sum += (uint64_t)(~bits[i] & -(uint32_t)!isnan(temperature[i])) * weight[i];
+        sum += (uint64_t) ~(bits[i] | -(uint32_t)(isnan(temperature[i]) != 0)) * weight[i];
     return sum;
 }
 

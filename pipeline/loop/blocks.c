@@ -23,25 +23,24 @@ static itr_status put(void *context, const itr_block *block, itr_error *err G_GN
     return ITR_OK;
 }
 
-/* The input's birth fields would undo what the tracer setup has made of them. */
-static itr_status put_again(void *context, const itr_block *block, itr_error *err)
+/* Few runs gain tracers, so birth fields stay behind until one is seen to. */
+static itr_births births_of(const itr_loop *run, const itr_round *round)
 {
-    const itr_loop *run = context;
-    const itr_columns columns = itr_columns_of(&run->info->fields);
-    itr_block samples = *block;
-    itr_block_drop(&samples, &columns, ITR_BIRTH_COLUMN);
-    return put(context, &samples, err);
+    if (!run->info->repeats_births || run->gains_tracers)
+        return ITR_BIRTHS_IF_NEW_TO_RANK;
+    return round->first_snapshot > run->info->first_snapshot ? ITR_BIRTHS_NEVER : ITR_BIRTHS_ALWAYS;
 }
 
-/* Collective: read a round and set it on its way, unless some rank has failed. */
-static itr_status send(itr_loop *run, const itr_round *round, itr_block_sink sink,
-                       itr_status status, itr_error *err)
+/* Collective: read a part of a round and set it on its way, unless some rank has failed. */
+static itr_status send(itr_loop *run, const itr_round *round, int part, itr_status status,
+                       itr_error *err)
 {
     itr_meter *meter = run->parts.meter;
     itr_meter_begin_reading(meter);
+    const itr_read_scope scope = {part, round->later_parts, births_of(run, round)};
     if (status == ITR_OK)
-        status = itr_input_read(run->parts.input, round->first_snapshot, round->snapshots,
-                                itr_round_has_frame_fields(round), sink, run, err);
+        status = itr_input_read_some(run->parts.input, round->first_snapshot, round->snapshots,
+                                     itr_round_has_frame_fields(round), scope, put, run, err);
     itr_meter_end_reading(meter);
     tell_observer(run, ITR_STEP_READ);
     itr_balance_count_reading(run->balance, itr_meter_lap(run->parts.meter, ITR_READING));
@@ -99,20 +98,50 @@ static void time_shocks(itr_loop *run, const itr_round *round)
         itr_block_drop(block, &columns, ITR_FRAME_COLUMN);
 }
 
-static itr_status receive(itr_loop *run, const itr_round *round, itr_status status, itr_error *err)
+/* Collective. A part that brings new tracers without their birth fields is sent again. */
+static itr_status take(itr_loop *run, const itr_round *round, int part, itr_status status,
+                       itr_error *err)
 {
     itr_exchange_finish(run->exchange);
     itr_meter_lap(run->parts.meter, ITR_WAITING);
+    int has_new = status == ITR_OK && !itr_scatter_take(run->scatter);
+    itr_meter_lap(run->parts.meter, ITR_EXCHANGING);
+    if (births_of(run, round) != ITR_BIRTHS_NEVER)
+        return status;
+    itr_team_reduce(run->parts.team, &has_new, 1, MPI_INT, MPI_MAX);
+    itr_meter_lap(run->parts.meter, ITR_WAITING);
+    run->gains_tracers = has_new;
+    return has_new ? take(run, round, part, send(run, round, part, status, err), err) : status;
+}
+
+static itr_status receive(itr_loop *run, const itr_round *round, int part, itr_status status,
+                          itr_error *err)
+{
+    const bool is_whole = part == round->later_parts;
+    status = take(run, round, part, status, err);
     if (status == ITR_OK)
-        status = itr_scatter_receive(run->scatter, round, err);
-    if (status == ITR_OK && round->timed)
+        status = itr_scatter_place(run->scatter, part == 0 ? round : NULL, err);
+    if (status == ITR_OK && is_whole && round->timed)
         time_shocks(run, round);
+    if (round->first_snapshot == run->info->first_snapshot) /* it took more room than others will */
+        itr_exchange_release(run->exchange);
     tell_observer(run, ITR_STEP_PLACED);
     itr_meter_lap(run->parts.meter, ITR_EXCHANGING);
-    if (run->schedule.next == run->schedule.block_end)
+    if (is_whole && run->schedule.next == run->schedule.block_end)
         itr_loop_confer(run);
     itr_meter_lap(run->parts.meter, ITR_WAITING);
     return status;
+}
+
+/* Collective: bring a round into the block, with nothing to do meanwhile. */
+static itr_status fetch(itr_loop *run, const itr_round *round, itr_error *err)
+{
+    itr_status status = ITR_OK;
+    for (int part = 0; part <= round->later_parts; part++) {
+        ITR_TRY(send(run, round, part, status, err));
+        status = receive(run, round, part, ITR_OK, err);
+    }
+    return itr_team_agree(run->parts.team, status, err);
 }
 
 void itr_loop_show_progress(const itr_loop *run, int64_t done)
@@ -185,9 +214,11 @@ itr_status itr_loop_advance(itr_loop *run, itr_error *err)
     run->has_advanced = true;
     for (bool first = true; first || !must_pause(run, &round); first = false) {
         round = itr_schedule_advance(&run->schedule, run->totals.tracers);
-        ITR_TRY(send(run, &round, put, status, err));
-        status = round.starts_block && !first ? reduce(run, err) : ITR_OK;
-        status = receive(run, &round, status, err);
+        for (int part = 0; part <= round.later_parts; part++) {
+            ITR_TRY(send(run, &round, part, status, err));
+            status = part == 0 && round.starts_block && !first ? reduce(run, err) : ITR_OK;
+            status = receive(run, &round, part, status, err);
+        }
     }
     ITR_TRY(itr_team_agree(run->parts.team, status, err));
     itr_meter_lap(run->parts.meter, ITR_WAITING);
@@ -204,8 +235,7 @@ static itr_status skim_to(itr_loop *run, itr_schedule *schedule, int64_t last, b
     for (schedule->halt = last; schedule->next <= last;) {
         itr_round round = itr_schedule_advance(schedule, run->totals.tracers);
         round.frame = frame && schedule->next > last;
-        ITR_TRY(send(run, &round, put, ITR_OK, err));
-        ITR_TRY(itr_team_agree(team, receive(run, &round, ITR_OK, err), err));
+        ITR_TRY(fetch(run, &round, err));
         if (schedule->next == schedule->block_end)
             ITR_TRY(itr_team_agree(team, take_in(run, itr_scatter_block(run->scatter), err), err));
     }
@@ -235,8 +265,7 @@ itr_status itr_loop_read_last_again(itr_loop *run, bool frame, itr_error *err)
 {
     int64_t last = run->schedule.next - 1;
     const itr_round round = {last, 1, run->info->time + last, .starts_block = true, .frame = frame};
-    ITR_TRY(send(run, &round, put_again, ITR_OK, err));
-    ITR_TRY(itr_team_agree(run->parts.team, receive(run, &round, ITR_OK, err), err));
+    ITR_TRY(fetch(run, &round, err));
     itr_tracer_setup_rescale(run->parts.tracer_setup, itr_scatter_block(run->scatter));
     return ITR_OK;
 }

@@ -24,6 +24,7 @@ typedef struct {
     GArray *frames;              /* of itr_frame_digest, for those that have been written */
     GKeyFile *files;             /* digests of those that the settings name */
     bool has_advanced;
+    bool gains_tracers; /* some have come after the first snapshot */
     bool save_due;
     itr_stop_cause stopping;
     itr_steering_log *steering_log; /* or NULL */

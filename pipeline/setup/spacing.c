@@ -153,13 +153,16 @@ static bool is_flat(const double (*offset)[3], int axes)
     return determinant <= FLATNESS * mean * mean * mean;
 }
 
-static void survey(itr_spacing *self, const itr_point *centre)
+/* *reach is the squared distance to the last neighbour of the point before, which is near. */
+static void survey(itr_spacing *self, const itr_point *centre, float *reach)
 {
     static const double unit_ball[] = {0, 2, M_PI, 4 * M_PI / 3};
     const itr_seeding *sample = self->sample;
     probe *each = &self->probes[centre->tracer];
     itr_neighbour found[NEIGHBOURS + 1], *nearest = found + 1;
-    itr_tree_nearest(self->tree, centre->at, NEIGHBOURS + 1, found);
+    const float slack = 1 + 1.2f / (float)sample->axes; /* for some 1.7 times the volume */
+    itr_tree_nearest_within(self->tree, centre->at, NEIGHBOURS + 1, slack * *reach, found);
+    *reach = found[NEIGHBOURS].distance_squared;
     double offset[NEIGHBOURS][3];
     for (int n = 0; n < NEIGHBOURS; n++) {
         each->neighbour[n] = nearest[n].tracer;
@@ -313,9 +316,10 @@ itr_spacing *itr_spacing_measure(const itr_seeding *sample)
     for (size_t i = 0; i < sample->count; i++)
         self->points[i] = point_of(self, &sample->seeds[i], i);
     self->tree = itr_tree_create(self->points, sample->count);
-#pragma omp parallel for num_threads(sample->threads)
+    float reach = 0;
+#pragma omp parallel for num_threads(sample->threads) firstprivate(reach)
     for (size_t p = 0; p < sample->count; p++)
-        survey(self, &self->points[p]);
+        survey(self, &self->points[p], &reach);
     mark_inner(self);
     if (self->inner_count < FEWEST_INNER || !choose_law(self) || !is_measurable(self))
         return NULL;
