@@ -97,6 +97,24 @@ void itr_assembly_widen(itr_assembly *assembly, const int64_t *tag, size_t trace
     block->tag = tag;
 }
 
+void itr_assembly_keep_last(itr_assembly *assembly)
+{
+    itr_block *block = &assembly->block;
+    const int earlier = block->snapshots - 1;
+    for (int c = 0; c < assembly->columns.count && earlier > 0; c++) {
+        const itr_column *column = &assembly->columns.column[c];
+        const itr_region *values = &assembly->values[c];
+        const size_t row_bytes = block->stride * column->value_bytes;
+        if (column->kind != ITR_HISTORY_COLUMN)
+            continue;
+        memcpy(values->bytes, (char *)values->bytes + (size_t)earlier * row_bytes, row_bytes);
+        itr_region_wipe((char *)values->bytes + row_bytes, values->size - row_bytes);
+    }
+    assembly->time[0] = assembly->time[earlier];
+    block->first_snapshot += earlier;
+    block->snapshots = 1;
+}
+
 void itr_assembly_drop_samples(itr_assembly *assembly)
 {
     const itr_block *block = &assembly->block;

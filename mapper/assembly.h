@@ -28,6 +28,9 @@ void itr_assembly_extend(itr_assembly *assembly, const itr_round *round);
 /** Add tracers, after those that it has. It borrows `tag`. New places hold NaN. */
 void itr_assembly_widen(itr_assembly *assembly, const int64_t *tag, size_t tracers);
 
+/** Keep only the last snapshot, and give the memory of the others back. */
+void itr_assembly_keep_last(itr_assembly *assembly);
+
 /** Keep only the birth fields, and a last snapshot from which all tracers are absent. */
 void itr_assembly_drop_samples(itr_assembly *assembly);
 

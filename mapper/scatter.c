@@ -73,6 +73,11 @@ void itr_scatter_forget(itr_scatter *scatter)
     scatter->assembly.block = (itr_block){0};
 }
 
+void itr_scatter_keep_last(itr_scatter *scatter)
+{
+    itr_assembly_keep_last(&scatter->assembly);
+}
+
 void itr_scatter_use_threads(itr_scatter *scatter, int threads, itr_sharer *share_out)
 {
     itr_arrivals_use_threads(scatter->arrivals, threads, share_out);

@@ -88,6 +88,9 @@ itr_status itr_scatter_settle(itr_scatter *scatter, const int *owner, const int6
 itr_status itr_scatter_adopt(itr_scatter *scatter, const itr_round *round, const int64_t *tags,
                              size_t count, uint32_t *slots, itr_error *err);
 
+/** Between blocks: keep only the last snapshot, and give the memory of the others back. */
+void itr_scatter_keep_last(itr_scatter *scatter);
+
 /** Forget all tracers, between blocks. The memory is kept. */
 void itr_scatter_forget(itr_scatter *scatter);
 

@@ -76,6 +76,9 @@ int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers)
     int64_t most_samples =
         BLOCK_BYTES / (int64_t)itr_sample_bytes(&schedule->info->fields) * schedule->ranks;
     int64_t fitting = CLAMP(most_samples / MAX(tracers, 1), SHORTEST_BLOCK, LONGEST_BLOCK);
+    /* Timing takes memory too, and snapshots so far apart cost more than a block's start. */
+    if (schedule->times_shocks)
+        fitting /= 2;
     return schedule->block_snapshots ? schedule->block_snapshots : fitting;
 }
 
@@ -135,6 +138,7 @@ static int later_parts(const itr_schedule *schedule, int64_t first, int64_t end)
             each->kind == ITR_HISTORY_COLUMN || (each->kind == ITR_FRAME_COLUMN && has_frame_fields)
                 ? each->value_bytes
                 : 0;
+    row_bytes *= schedule->ranks > 1 ? 3 : 1; /* it takes room here, in MPI, and on another rank */
     return (int)(info->rows[first] / schedule->ranks / (int64_t)(ITR_ROUND_BYTES / row_bytes));
 }
 

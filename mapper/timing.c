@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 
 /* A hydro code spreads a shock over more steps than this. */
 enum { FEW_STEPS = 4 };
@@ -21,7 +22,6 @@ static const float LEAST_WARMING = 1.5f;
 static const double MOST_EXCESS = 0.5;
 
 typedef struct {
-    double time;
     float temperature, position[3], velocity[3];
 } motion;
 
@@ -30,6 +30,8 @@ struct itr_timing {
     bool known;       /* the geometry is */
     int64_t snapshot; /* the last one taken, or -1 */
     size_t tracers;
+    double time;          /* s, of that snapshot */
+    itr_region times;     /* double[slot], if tracers have their own */
     itr_region last;      /* motion[slot] */
     itr_tag_slot *by_tag; /* if the slots have changed since */
 };
@@ -79,6 +81,7 @@ void itr_timing_forget(itr_timing *timing)
 {
     timing->snapshot = -1;
     timing->tracers = 0;
+    itr_region_clear(&timing->times);
     itr_region_clear(&timing->last);
     g_clear_pointer(&timing->by_tag, g_free);
 }
@@ -111,14 +114,15 @@ static void to_cartesian(const itr_timing *timing, const motion *of, double plac
 }
 
 /* The share g for which x1 - x0 = dt [(1 - g) v0 + g v1] holds best, or NaN. */
-static float share_after_shock(const itr_timing *timing, const motion *then, const motion *now)
+static float share_after_shock(const itr_timing *timing, const motion *then, const motion *now,
+                               double dt)
 {
     double x0[3], v0[3], x1[3], v1[3], along = 0, square = 0;
     to_cartesian(timing, then, x0, v0);
     to_cartesian(timing, now, x1, v1);
     for (int axis = 0; axis < 3; axis++) {
         double kick = v1[axis] - v0[axis];
-        along += ((x1[axis] - x0[axis]) / (now->time - then->time) - v0[axis]) * kick;
+        along += ((x1[axis] - x0[axis]) / dt - v0[axis]) * kick;
         square += kick * kick;
     }
     double share = along / square;
@@ -127,8 +131,7 @@ static float share_after_shock(const itr_timing *timing, const motion *then, con
 
 static motion motion_of(const itr_timing *timing, const itr_block *block, size_t slot)
 {
-    motion now = {.time = itr_block_time(block, block->snapshots - 1, slot),
-                  .temperature = itr_block_last_temperatures(block)[slot]};
+    motion now = {.temperature = itr_block_last_temperatures(block)[slot]};
     for (int axis = 0; axis < timing->coordinates.dimensions; axis++) {
         now.position[axis] = block->position[axis][slot];
         now.velocity[axis] = block->velocity[axis][slot];
@@ -142,32 +145,47 @@ static int compare_tag(const void *tag, const void *entry)
     return itr_int64_compare(tag, &(int64_t){((const itr_tag_slot *)entry)->tag});
 }
 
-static const motion *earlier_motion(const itr_timing *timing, const itr_block *block, size_t slot)
+/* A tracer's slot when the last snapshot was taken. It is beyond the slots if it had none. */
+static size_t earlier_slot(const itr_timing *timing, const itr_block *block, size_t slot)
 {
-    const motion *last = timing->last.bytes;
     if (!timing->by_tag)
-        return slot < timing->tracers ? &last[slot] : NULL;
+        return slot;
     const itr_tag_slot *found =
         bsearch(&block->tag[slot], timing->by_tag, timing->tracers, sizeof *found, compare_tag);
-    return found ? &last[found->slot] : NULL;
+    return found ? found->slot : SIZE_MAX;
+}
+
+static void time_interval(const itr_timing *timing, const itr_block *block)
+{
+    const int row = block->snapshots - 1;
+    const motion *last = timing->last.bytes;
+    const double *times = timing->times.bytes;
+    float *share = (float *)block->shock_share + (size_t)row * block->stride;
+    for (size_t slot = 0; slot < block->tracers; slot++) {
+        const size_t then = earlier_slot(timing, block, slot);
+        if (then >= timing->tracers ||
+            !(itr_block_last_temperatures(block)[slot] > LEAST_WARMING * last[then].temperature))
+            continue;
+        const motion now = motion_of(timing, block, slot);
+        const double dt = itr_block_time(block, row, slot) - (times ? times[then] : timing->time);
+        share[slot] = share_after_shock(timing, &last[then], &now, dt);
+    }
 }
 
 void itr_timing_take(itr_timing *timing, const itr_block *block)
 {
-    int64_t snapshot = block->first_snapshot + block->snapshots - 1;
-    size_t tracers = timing->known ? block->tracers : 0;
-    bool follows = snapshot > 0 && timing->snapshot == snapshot - 1;
-    for (size_t slot = 0; follows && slot < tracers; slot++) {
-        float *share = (float *)block->shock_share + (size_t)(block->snapshots - 1) * block->stride;
-        const motion *then = earlier_motion(timing, block, slot);
-        if (then && itr_block_last_temperatures(block)[slot] > LEAST_WARMING * then->temperature) {
-            motion now = motion_of(timing, block, slot);
-            share[slot] = share_after_shock(timing, then, &now);
-        }
-    }
+    const int row = block->snapshots - 1;
+    const int64_t snapshot = block->first_snapshot + row;
+    const size_t tracers = timing->known ? block->tracers : 0;
+    if (tracers > 0 && snapshot > 0 && timing->snapshot == snapshot - 1)
+        time_interval(timing, block);
     motion *last = itr_region_reserve(&timing->last, tracers * sizeof *last);
     for (size_t slot = 0; slot < tracers; slot++)
         last[slot] = motion_of(timing, block, slot);
+    if (block->tracer_time)
+        memcpy(itr_region_reserve(&timing->times, tracers * sizeof(double)),
+               block->tracer_time + (size_t)row * block->stride, tracers * sizeof(double));
+    timing->time = block->time[row];
     timing->snapshot = snapshot;
     timing->tracers = tracers;
     g_clear_pointer(&timing->by_tag, g_free);

@@ -11,6 +11,7 @@ itr_status itr_loop_write_state(itr_loop *run, bool final, itr_error *err)
     g_autofree char *path = !destination ? NULL
                             : final      ? itr_destination_final(destination)
                                     : itr_destination_frame(destination, run->schedule.next - 1);
+    itr_scatter_keep_last(run->scatter); /* which makes room for the rows */
     const itr_block *block = itr_scatter_block(run->scatter);
     g_autoptr(itr_means) means =
         itr_means_create(itr_reducer_set_schema(run->parts.reducer_set), block);

@@ -4,7 +4,7 @@
  * stripe while the others make the rows of the next round. */
 #include "pipeline/output/output.h"
 
-enum { STRIPE_BYTES = 1 << 22 };
+enum { STRIPE_BYTES = 7 << 19 }; /* with its ups and downs, it fits two huge pages */
 
 typedef struct {
     const itr_output *output;

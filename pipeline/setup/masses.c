@@ -1,5 +1,6 @@
 #include "pipeline/setup/masses.h"
 
+#include "core/region.h"
 #include "core/settings.h"
 #include "core/sum.h"
 #include "pipeline/setup/volumes.h"
@@ -27,7 +28,9 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
                                    const itr_first_tracers *first_tracers)
 {
     const itr_block *block = first_tracers->block;
-    g_autofree itr_seed *seeds = g_new0(itr_seed, block->tracers);
+    itr_region room = {0}; /* malloc might keep the memory */
+    itr_seed *seeds = itr_region_reserve(&room, block->tracers * (sizeof *seeds + sizeof(double)));
+    double *volumes = (double *)(seeds + block->tracers);
     itr_seeding mine = {.geometry = &rules->geometry,
                         .axes = rules->input.origin_axes,
                         .threads = first_tracers->threads,
@@ -38,17 +41,17 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
             continue;
         itr_seed *seed = &seeds[mine.count++];
         seed->tag = block->tag[i];
-        seed->density = fmaxf(first_row(first_tracers, ITR_DENSITY)[i], 0);
+        seed->density = MAX(first_row(first_tracers, ITR_DENSITY)[i], 0);
         for (int axis = 0; axis < mine.axes; axis++)
             seed->at[axis] = block->origin[axis][i];
     }
-    g_autofree double *volumes = g_new(double, mine.count);
     const char *seeding = itr_volumes_find(mine, first_tracers->team, volumes);
     for (size_t i = 0, seed = 0; i < block->tracers; i++)
         if (is_first_tracer(first_tracers, i)) {
             ((double *)block->mass)[i] = seeding ? seeds[seed].density * volumes[seed] : NAN;
             seed++;
         }
+    itr_region_clear(&room);
     return seeding;
 }
 
