@@ -301,9 +301,9 @@ static itr_status add_birth_ranks(itr_filter *filter, const itr_records *records
 static itr_status pick_masses(itr_filter *filter, const itr_records *records, size_t tracers,
                               itr_error *err)
 {
-    const double *column = filter->stored[ITR_MASS];
+    take_column(filter, records, records->column[ITR_MASS], tracers, filter->mass);
     for (size_t i = 0; i < tracers; i++) {
-        filter->mass[i] = column[i] * records->unit[ITR_MASS];
+        filter->mass[i] *= records->unit[ITR_MASS];
         ITR_TRY(itr_filter_mass(records->source, filter->tag[i], filter->mass[i], err));
     }
     return ITR_OK;
@@ -352,16 +352,11 @@ itr_status itr_filter_apply(itr_filter *filter, const itr_records *records, bool
     assert(records->rows <= ITR_FILTER_ROWS);
     const int singles = frame ? ITR_MASS : ITR_HISTORY_FIELDS;
     const size_t tracers =
-        take_tracers(filter, records,
-                     ((1U << singles) - 1) | 1U << ITR_MASS | 1U << ITR_TAG | 1U << ITR_BIRTH_RANK);
+        take_tracers(filter, records, ((1U << singles) - 1) | 1U << ITR_TAG | 1U << ITR_BIRTH_RANK);
     ITR_TRY(pick_tags(filter, records, tracers, err));
     *block = (itr_block){.tracers = tracers, .snapshots = 1, .stride = tracers, .tag = filter->tag};
     if (records->column[ITR_BIRTH_RANK] != ITR_NO_COLUMN)
         ITR_TRY(add_birth_ranks(filter, records, tracers, err));
-    if (records->column[ITR_MASS] != ITR_NO_COLUMN) {
-        ITR_TRY(pick_masses(filter, records, tracers, err));
-        block->mass = filter->mass;
-    }
     for (int k = 0; k < records->kept_count; k++)
         ITR_TRY(pick_kept(filter, records, k, block, err));
     for (int quantity = 0; quantity < singles; quantity++)
@@ -402,6 +397,10 @@ itr_status itr_filter_births(itr_filter *filter, const itr_records *records, itr
                              itr_error *err)
 {
     size_t tracers = block->tracers;
+    if (records->column[ITR_MASS] != ITR_NO_COLUMN) {
+        ITR_TRY(pick_masses(filter, records, tracers, err));
+        block->mass = filter->mass;
+    }
     for (int axis = 0, quantity = ITR_POSITION; axis < 3; axis++, quantity++) {
         if (records->column[quantity] != ITR_NO_COLUMN)
             take_column(filter, records, records->column[quantity], tracers,

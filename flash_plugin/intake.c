@@ -90,11 +90,9 @@ static itr_status take_records(itr_intake *intake, const itr_records *records, i
     itr_block block;
     ITR_TRY(itr_filter_apply(&intake->filter, records, true, &block, err));
     block.first_snapshot = intake->moment.index;
-    itr_block unborn = block;
-    itr_block_drop(&unborn, &intake->columns, ITR_BIRTH_COLUMN);
     if (itr_tag_index_find(&intake->met, block.tag, block.tracers, intake->slots))
-        return hold(intake, &unborn, NULL, block.tracers, err);
-    ITR_TRY(hold_some(intake, &unborn, false, err));
+        return hold(intake, &block, NULL, block.tracers, err);
+    ITR_TRY(hold_some(intake, &block, false, err));
     ITR_TRY(itr_filter_births(&intake->filter, records, &block, err));
     return hold_some(intake, &block, true, err);
 }

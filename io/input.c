@@ -247,6 +247,7 @@ double itr_input_rows_in(const itr_input_info *info, int64_t first, int64_t snap
 int itr_input_skim(itr_input *input, int stride)
 {
     input->skipped_tiles = input->can_skim ? stride - 1 : 0;
+    input->info.reads_in_parts &= input->skipped_tiles == 0; /* each would begin with a tile */
     return input->skipped_tiles + 1;
 }
 

@@ -51,6 +51,22 @@ def test_many_tracers_take_several_rounds_and_stripes(iontrace, write_histories,
         check_result(tmp_path / f"{ranks}", histories, 0)
 
 
+def test_large_snapshots_travel_in_parts(iontrace, write_histories, tmp_path):
+    """The last tracers join in the last part of a later snapshot, which must be sent again."""
+    rng, tracers = np.random.default_rng(3), 300_000
+    histories = random_histories(rng, 4, tracers, 0.001)
+    present = np.ones((4, tracers), bool)
+    present[:2, -5:] = False
+    rows = [np.r_[rng.permutation(tracers - 5), np.flatnonzero(p)[tracers - 5:]] for p in present]
+    flash = write_flash(tmp_path / "flash", histories, rows)
+    iontrace("pack", flash, "--out", tmp_path / "store", "--every", 1)
+    whole = write_histories(tmp_path / "in.h5", **histories)
+    for source, ranks in (flash, None), (flash, 2), (tmp_path / "store", 2), (whole, 2):
+        iontrace("run", source, "--out", tmp_path / "out", *STATS, "--every", 2, "--force",
+                 "--set", "mass.source=none", ranks=ranks)
+        check_result(tmp_path / "out", histories, 2, *([] if source == whole else [present]))
+
+
 def test_bits_do_not_depend_on_how_the_work_is_cut(iontrace, tmp_path):
     rng = np.random.default_rng(2)
     rows = [rng.permutation(90)[:rng.integers(30, 91)] for _ in range(70)]

@@ -44,8 +44,28 @@ static void spacings_are_exact(void **unused G_GNUC_UNUSED)
     }
 }
 
+static void a_guess_changes_no_neighbour(void **unused G_GNUC_UNUSED)
+{
+    enum { POINTS = 2000, WANTED = 41 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autofree itr_point *points = g_new0(itr_point, POINTS);
+    for (uint32_t p = 0; p < POINTS; p++) {
+        points[p].tracer = p;
+        for (int a = 0; a < 3; a++)
+            points[p].at[a] = (float)g_rand_int_range(random, 0, 12);
+    }
+    g_autoptr(itr_tree) tree = itr_tree_create(points, POINTS);
+    for (int p = 0; p < POINTS; p++) {
+        itr_neighbour plain[WANTED], guessed[WANTED];
+        itr_tree_nearest(tree, points[p].at, WANTED, plain);
+        itr_tree_nearest_within(tree, points[p].at, WANTED, (float)(p % 16), guessed);
+        assert_memory_equal(plain, guessed, sizeof plain);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(spacings_are_exact)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(spacings_are_exact),
+                                       cmocka_unit_test(a_guess_changes_no_neighbour)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include "io/store/tile.h"
 
 #include "cpu.h"
+#include "io/store/runs.h"
 
 #include <libdeflate.h>
 
@@ -122,29 +123,21 @@ void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
             memcpy(out + row * size, &(int64_t){ITR_STORE_PADDING_TAG}, size);
 }
 
-/* Whether compressing would gain little, going by some pieces of a plane. */
+/* Whether compressing would gain little more than taking out runs, going by pieces of a plane. */
 static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
 {
-    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 256 };
-    char sample[PIECES * LONGEST_PIECE], shrunk[sizeof sample];
+    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 512, SLACK = 16 };
+    char sample[PIECES * LONGEST_PIECE], shrunk[sizeof sample + SLACK];
     const size_t length = MIN(bytes / PIECES, LONGEST_PIECE), total = PIECES * length;
     for (size_t piece = 0; piece < PIECES; piece++)
         memcpy(sample + piece * length, plane + piece * (bytes / PIECES), length);
-    return length >= SHORTEST_PIECE &&
-           !libdeflate_deflate_compress(coder->compressor, sample, total, shrunk, total * 7 / 8);
-}
-
-/* As stored blocks, none of them the last (RFC 1951, section 3.2.4). Returns their end. */
-static char *store_as_they_are(char *out, const char *bytes, size_t count)
-{
-    for (size_t length; count > 0; count -= length, bytes += length, out += length) {
-        length = MIN(count, UINT16_MAX);
-        const uint16_t lengths[] = {GUINT16_TO_LE(length), GUINT16_TO_LE(~length)};
-        *out++ = 0;
-        memcpy(out, lengths, sizeof lengths);
-        memcpy(out += sizeof lengths, bytes, length);
-    }
-    return out;
+    if (length < SHORTEST_PIECE)
+        return false;
+    const size_t without_runs = (size_t)(itr_deflate_runs(shrunk, sample, total) - shrunk);
+    const size_t least_gain = MAX(without_runs / 8, total / 24);
+    return without_runs <= least_gain ||
+           !libdeflate_deflate_compress(coder->compressor, sample, total, shrunk,
+                                        without_runs - least_gain);
 }
 
 /* What HDF5's filter of that name appends: two sums modulo 65535 of big-endian 16-bit words, in
@@ -175,20 +168,20 @@ ITR_FOR_EACH_CPU static uint32_t fletcher32(const char *bytes, size_t count)
 }
 
 /* A zlib stream (RFC 1950), and its Fletcher checksum. It begins with the planes of the lowest
- * digits. Where they are noise, copying them is many times faster than coding them, both ways. */
+ * digits. Where they are noise and runs, copying is many times faster than coding, both ways. */
 size_t itr_tile_encode(itr_tile_coder *coder, itr_strip strip, size_t rows, char *chunk)
 {
     const size_t count = rows * strip.array->width, size = strip.array->column.value_bytes;
     itr_tile_arrange(strip, rows, coder->rows);
     shuffle(coder->planes, coder->rows, count, size);
     size_t noise = 0, bytes = count * size;
-    while (noise < bytes - count && is_noise(coder, coder->planes + noise, count))
+    while (noise < bytes && is_noise(coder, coder->planes + noise, count))
         noise += count;
 
     const char header[] = {0x78, 0x01};
     const uint32_t checksum = g_htonl(libdeflate_adler32(1, coder->planes, bytes));
     memcpy(chunk, header, sizeof header);
-    char *end = store_as_they_are(chunk + sizeof header, coder->planes, noise);
+    char *end = itr_deflate_runs(chunk + sizeof header, coder->planes, noise);
     end += libdeflate_deflate_compress(coder->compressor, coder->planes + noise, bytes - noise, end,
                                        ITR_TILE_MOST_BYTES - 2 * sizeof checksum -
                                            (size_t)(end - chunk));

@@ -3,10 +3,9 @@
 #include "core/region.h"
 #include "mapper/parcel.h"
 
-/* So many tracers fit in a message whatever their fields. */
-enum { PARCEL_TRACERS = 2048 };
-G_STATIC_ASSERT((size_t)PARCEL_TRACERS *(ITR_MAX_COLUMNS + 2) * sizeof(double) <
-                ITR_LONGEST_MESSAGE);
+/* A region of this size is one huge page. So many tracers fit in it whatever their fields. */
+enum { BUFFER_BYTES = ITR_LONGEST_MESSAGE - 8, PARCEL_TRACERS = 2048 };
+G_STATIC_ASSERT((size_t)PARCEL_TRACERS *(ITR_MAX_COLUMNS + 2) * sizeof(double) < BUFFER_BYTES);
 
 typedef struct {
     char *bytes;
@@ -19,20 +18,37 @@ typedef struct {
     GArray *messages;
 } kept_snapshot;
 
-/* Buffers of full size are used again, since touching new pages costs more than filling them. */
-static void release(itr_backlog *backlog, message old)
+/* A message with room for a parcel of `bytes`, and for what is left of its buffer. Buffers are used
+ * again, since touching new pages costs more than filling them. */
+static message begin(itr_backlog *backlog, size_t bytes)
 {
-    if (old.room == ITR_LONGEST_MESSAGE)
-        g_queue_push_head(&backlog->spare_buffers, old.bytes);
-    else
-        g_free(old.bytes);
+    if (g_queue_is_empty(&backlog->buffers) ||
+        backlog->used + sizeof(itr_samples) + bytes > BUFFER_BYTES) {
+        itr_region *buffer = g_queue_pop_head(&backlog->spare_buffers);
+        g_queue_push_tail(&backlog->buffers, buffer ? buffer : g_new0(itr_region, 1));
+        backlog->used = 0;
+    }
+    char *start = itr_region_reserve(g_queue_peek_tail(&backlog->buffers), BUFFER_BYTES);
+    return (message){start + backlog->used, sizeof(itr_samples), BUFFER_BYTES - backlog->used};
 }
 
-static message begin(itr_backlog *backlog)
+static bool lies_in(const itr_region *buffer, message each)
 {
-    char *spare = g_queue_pop_head(&backlog->spare_buffers);
-    return (message){spare ? spare : g_malloc(ITR_LONGEST_MESSAGE), sizeof(itr_samples),
-                     ITR_LONGEST_MESSAGE};
+    return (uintptr_t)each.bytes - (uintptr_t)buffer->bytes < BUFFER_BYTES;
+}
+
+/* The buffers before that of a message that is dropped hold nothing more. */
+static void release(itr_backlog *backlog, message old)
+{
+    while (!lies_in(g_queue_peek_head(&backlog->buffers), old))
+        g_queue_push_head(&backlog->spare_buffers, g_queue_pop_head(&backlog->buffers));
+    backlog->bytes -= old.size;
+}
+
+static void free_buffer(void *buffer)
+{
+    itr_region_clear(buffer);
+    g_free(buffer);
 }
 
 static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool last,
@@ -43,14 +59,10 @@ static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool l
                       kept->moment.time,
                       kept->frame,
                       last};
-    if (full.size < full.room / 4 * 3) {
-        message exact = {g_memdup2(full.bytes, full.size), full.size, full.size};
-        release(backlog, full);
-        full = exact;
-    }
     g_array_append_val(kept->messages, full);
-    backlog->latest_bytes += full.room;
-    backlog->bytes += full.room;
+    backlog->used += full.size;
+    backlog->latest_bytes += full.size;
+    backlog->bytes += full.size;
     itr_host_socket_lend(connection, full.bytes, full.size);
 }
 
@@ -60,8 +72,8 @@ bool itr_backlog_has_room(const itr_backlog *backlog, const itr_snapshot *snapsh
     for (size_t p = 0; p < snapshot->part_count; p++)
         bytes +=
             itr_parcel_bytes(&snapshot->parts[p], &backlog->columns, snapshot->parts[p].tracers);
-    bytes += bytes / 3; /* a quarter of a buffer may stay empty */
-    size_t spare = (size_t)backlog->spare_buffers.length * ITR_LONGEST_MESSAGE;
+    bytes += bytes / 3; /* the end of a buffer may stay empty */
+    size_t spare = (size_t)backlog->spare_buffers.length * BUFFER_BYTES;
     return itr_memory_allows(bytes - MIN(bytes, spare));
 }
 
@@ -73,7 +85,7 @@ void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot,
                             g_array_new(FALSE, FALSE, sizeof(message))};
     g_queue_push_tail(&backlog->snapshots, kept);
     backlog->latest_bytes = 0;
-    message open = begin(backlog);
+    message open = begin(backlog, 0);
     for (const itr_block *part = snapshot->parts; part < snapshot->parts + snapshot->part_count;
          part++)
         for (size_t first = 0; first < part->tracers; first += PARCEL_TRACERS) {
@@ -83,7 +95,7 @@ void itr_backlog_add(itr_backlog *backlog, const itr_snapshot *snapshot,
             size_t bytes = itr_parcel_bytes(&piece, &backlog->columns, piece.tracers);
             if (open.size + bytes > open.room) {
                 send(backlog, kept, open, false, connection);
-                open = begin(backlog);
+                open = begin(backlog, bytes);
             }
             itr_parcel_pack((itr_parcel *)(open.bytes + open.size), &piece, &backlog->columns, NULL,
                             piece.tracers);
@@ -102,11 +114,8 @@ void itr_backlog_drop_before(itr_backlog *backlog, int64_t index)
 {
     while (itr_backlog_first(backlog, index) < index) {
         kept_snapshot *kept = g_queue_pop_head(&backlog->snapshots);
-        for (guint m = 0; m < kept->messages->len; m++) {
-            message old = g_array_index(kept->messages, message, m);
-            backlog->bytes -= old.room;
-            release(backlog, old);
-        }
+        for (guint m = 0; m < kept->messages->len; m++)
+            release(backlog, g_array_index(kept->messages, message, m));
         g_array_unref(kept->messages);
         g_free(kept);
     }
@@ -115,7 +124,8 @@ void itr_backlog_drop_before(itr_backlog *backlog, int64_t index)
 void itr_backlog_clear(itr_backlog *backlog)
 {
     itr_backlog_drop_before(backlog, INT64_MAX);
-    g_queue_clear_full(&backlog->spare_buffers, g_free);
+    g_queue_clear_full(&backlog->buffers, free_buffer);
+    g_queue_clear_full(&backlog->spare_buffers, free_buffer);
 }
 
 static GArray *parts_of(const itr_backlog *backlog, const kept_snapshot *kept)

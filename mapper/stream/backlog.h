@@ -10,8 +10,10 @@
 /** Empty when all but `columns` is zero. */
 typedef struct {
     itr_columns columns;
-    GQueue snapshots, spare_buffers;
-    size_t bytes, latest_bytes; /* of all its snapshots, and of the latest */
+    GQueue snapshots;
+    GQueue buffers, spare_buffers; /* of itr_region; messages lie in them end to end */
+    size_t used;                   /* of the last buffer */
+    size_t bytes, latest_bytes;    /* of all its snapshots, and of the latest */
 } itr_backlog;
 
 void itr_backlog_clear(itr_backlog *backlog);

@@ -12,8 +12,9 @@
 /* Ranks confer at least this often. */
 enum { TURN_MS = 50 };
 
-/* A short block costs more a sample, so snapshots wait this long for others to join them. */
-#define GATHERING_S 1.0
+/* A short block costs more a sample, so snapshots wait this long for others to join them. At its
+ * end, the host waits for those that are left. */
+#define GATHERING_S 0.1
 #define REMINDER_S 0.5
 #define PARTING_S 2.0
 

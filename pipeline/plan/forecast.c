@@ -49,15 +49,19 @@ static void forecast_memory(const itr_basis *basis, itr_forecast *run)
 {
     const itr_trial *trial = &basis->trial;
     double ranks = ranks_of(run);
+    double tracers = trial->tracers * largest_share(trial, ranks);
     double round_bytes =
-        trial->parcel_bytes + (round_snapshots(trial, ranks) - 1) * trial->sample_bytes;
-    double tracer_bytes = trial->kept_bytes + TRACER_BYTES +
-                          (trial->block_snapshots - 1) * trial->sample_bytes +
-                          round_bytes * (2 - 1 / ranks); /* sent, and received from others */
+        tracers *
+        (trial->parcel_bytes + (round_snapshots(trial, ranks) - 1) * trial->sample_bytes) *
+        (2 - 1 / ranks); /* sent, and received from others */
+    if (trial->reads_in_parts && round_snapshots(trial, ranks) == 1)
+        round_bytes = fmin(round_bytes, ITR_ROUND_BYTES);
+    double tracer_bytes =
+        trial->kept_bytes + TRACER_BYTES + (trial->block_snapshots - 1) * trial->sample_bytes;
     double rank_bytes = trial->rank_bytes + (ranks > 1 ? MPI_BYTES : 0) +
                         fmin(BUFFER_BYTES, 2 * trial->tracers * trial->row_bytes) +
                         run->threads * THREAD_BYTES + trial->input_bytes / ranks +
-                        trial->tracers * largest_share(trial, ranks) * tracer_bytes;
+                        tracers * tracer_bytes + round_bytes;
     rank_bytes = fmax(rank_bytes, trial->rank_bytes + trial->tracing.rank_bytes +
                                       trial->tracing.memory_bytes / ranks);
     run->node_bytes = run->ranks_per_node * rank_bytes;

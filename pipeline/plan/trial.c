@@ -120,6 +120,7 @@ static itr_status open_input(bench *self, const char *const *paths, itr_trial *t
                                    itr_settings_integer(self->settings, "output.every"), err));
     for (int64_t s = info->first_snapshot; s < info->snapshots; s++)
         self->most_rows = fmax(self->most_rows, (double)info->rows[s]);
+    trial->reads_in_parts = info->reads_in_parts;
     self->stride = itr_input_skim(self->input, (int)fmax(self->most_rows / SKIMMED_TRACERS, 1));
     return ITR_OK;
 }

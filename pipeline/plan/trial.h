@@ -29,6 +29,7 @@ typedef struct {
     double sample_bytes;            /* of history */
     double kept_bytes, row_bytes;   /* of a tracer, in memory or a checkpoint, and in a result */
     double parcel_bytes;            /* of a tracer in the largest round */
+    bool reads_in_parts;            /* so that round is no larger than others */
     double head_bytes;              /* of a result file */
     double rank_bytes, input_bytes; /* of a rank with no tracers, and of all ranks' readers */
 } itr_trial;
