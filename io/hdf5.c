@@ -74,10 +74,17 @@ itr_h5 itr_h5_access(void)
     return access;
 }
 
+/* Of a file that is known to have the plain driver. */
+static int plain_descriptor(itr_h5 file)
+{
+    int *descriptor = NULL;
+    return H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&descriptor) >= 0 ? *descriptor : -1;
+}
+
 /* A program that writes with HDF5 holds the file's lock, where the file system has any. */
 static itr_status check_unlocked(const char *path, itr_h5 file, itr_error *err)
 {
-    if (flock(itr_h5_descriptor(file), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    if (flock(plain_descriptor(file), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
         return ITR_OK;
     return itr_fail(err, "%s: is open for writing in another program; close it there", path);
 }
@@ -91,13 +98,14 @@ itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
     /* By default HDF5 reads 64 KiB for each shorter piece, such as a row of a tile. */
     enum { SIEVE_BYTES = 4096 };
     g_auto(itr_h5) reading = itr_h5_access();
+    H5Pset_fapl_sec2(reading);
     H5Pset_sieve_buf_size(reading, SIEVE_BYTES);
     *file = H5Fopen(path, H5F_ACC_RDONLY, reading);
     if (*file < 0)
         return itr_h5_fail(err, path, "cannot be opened as HDF5");
     if (check_unlocked(path, *file, err) == ITR_OK &&
         (!itr_files_are_confined() ||
-         (itr_file_admit(path, itr_h5_descriptor(*file), err) == ITR_OK &&
+         (itr_file_admit(path, plain_descriptor(*file), err) == ITR_OK &&
           check_self_contained(path, *file, err) == ITR_OK)))
         return ITR_OK;
     itr_h5_close(*file);
@@ -138,10 +146,7 @@ bool itr_h5_is_in_memory(itr_h5 file)
 int itr_h5_descriptor(itr_h5 file)
 {
     g_auto(itr_h5) access = H5Fget_access_plist(file);
-    int *descriptor = NULL;
-    bool has_one = H5Pget_driver(access) == H5FD_SEC2 &&
-                   H5Fget_vfd_handle(file, access, (void **)&descriptor) >= 0;
-    return has_one ? *descriptor : -1;
+    return H5Pget_driver(access) == H5FD_SEC2 ? plain_descriptor(file) : -1;
 }
 
 /* Some file systems cannot set room aside, and some metadata get their places only at the end. */
@@ -213,11 +218,17 @@ static itr_status refuse_dataset(itr_h5 file, const char *path, const char *name
                     path, name, H5_VERS_MAJOR, H5_VERS_MINOR);
 }
 
+itr_h5 itr_h5_unusual_layout(itr_h5 dataset)
+{
+    const haddr_t address = H5Dget_offset(dataset);
+    return address == HADDR_UNDEF || address == 0 ? H5Dget_create_plist(dataset) : H5I_INVALID_HID;
+}
+
 /* HDF5 itself would say only that it cannot open a folder of plug-ins. */
 static itr_status check_filters(itr_h5 dataset, const char *path, const char *name, itr_error *err)
 {
-    g_auto(itr_h5) creation = H5Dget_create_plist(dataset);
-    for (int i = 0, count = H5Pget_nfilters(creation); i < count; i++) {
+    g_auto(itr_h5) creation = itr_h5_unusual_layout(dataset);
+    for (int i = 0, count = creation < 0 ? 0 : H5Pget_nfilters(creation); i < count; i++) {
         char label[32] = "";
         H5Z_filter_t filter =
             H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof label, label, NULL);

@@ -65,6 +65,10 @@ typedef struct {
 itr_status itr_h5_open_dataset(itr_h5 file, const char *path, const char *name, itr_h5 *dataset,
                                itr_h5_shape *shape, itr_error *err);
 
+/** A dataset's creation properties, or a negative ID if it simply lies in one piece in its file.
+ *  Copying them takes longer than reading a small dataset. */
+itr_h5 itr_h5_unusual_layout(itr_h5 dataset);
+
 itr_h5 itr_h5_value_type(itr_value_type type);
 
 /** Attributes. The writers return false on failure. */

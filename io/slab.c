@@ -2,6 +2,7 @@
 
 #include "core/filter.h"
 #include "io/arrays.h"
+#include "io/deflated_rows.h"
 
 #include <errno.h>
 #include <math.h>
@@ -31,8 +32,8 @@ itr_status itr_slab_open(itr_h5 file, const char *path, const char *name, itr_sl
     if (!slab->is_float && H5Tget_class(type) != H5T_INTEGER)
         return itr_fail(err, "%s: \"%s\" does not hold real numbers", path, name);
 
-    g_auto(itr_h5) creation = H5Dget_create_plist(slab->dataset);
-    H5D_layout_t layout = H5Pget_layout(creation);
+    g_auto(itr_h5) creation = itr_h5_unusual_layout(slab->dataset);
+    H5D_layout_t layout = creation < 0 ? H5D_CONTIGUOUS : H5Pget_layout(creation);
     if (layout == H5D_CHUNKED)
         H5Pget_chunk(creation, ITR_H5_MAX_RANK, slab->chunk);
     double bytes = (double)slab->value_bytes;
@@ -54,6 +55,7 @@ void itr_slab_close(itr_slab *slab)
 {
     if (slab->dataset > 0)
         itr_h5_close(slab->dataset);
+    g_clear_pointer(&slab->deflated, itr_deflated_rows_free);
 }
 
 /* The most chunks that `length` values in a row can touch along one dimension. */
@@ -83,6 +85,16 @@ bool itr_slab_cache(itr_slab *slab, itr_h5 file, itr_patch tile, hsize_t band_co
     itr_h5_close(slab->dataset); /* the cache is set by the first to open it */
     slab->dataset = H5Dopen2(file, slab->name, access);
     return fits;
+}
+
+void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, itr_h5 type,
+                         size_t most_bytes)
+{
+    const hsize_t columns = slab->shape.size[1];
+    slab->deflated = itr_deflated_rows_create(slab, type, most_bytes);
+    if (!slab->deflated)
+        itr_slab_cache(slab, file, (itr_patch){.rows = tile_rows, .columns = columns}, columns,
+                       most_bytes);
 }
 
 bool itr_slab_bypass(itr_slab *slab, itr_h5 type)
@@ -117,6 +129,8 @@ itr_status itr_slab_read(const itr_slab *slab, itr_patch tile, itr_h5 type, void
 {
     if (slab->address)
         return read_rows(slab, tile, values, err);
+    if (slab->deflated && itr_deflated_rows_read(slab, tile.row, tile.rows, values))
+        return ITR_OK;
     const hsize_t start[] = {tile.row, tile.column, 0};
     const hsize_t count[] = {tile.rows, tile.columns, slab->shape.size[2]};
     if (slab->array) {

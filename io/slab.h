@@ -5,6 +5,8 @@
 
 #include "io/hdf5.h"
 
+typedef struct itr_deflated_rows itr_deflated_rows;
+
 typedef struct {
     const char *path, *name;        /* borrowed, for messages */
     itr_h5 dataset;                 /* 0 until it is opened */
@@ -12,9 +14,10 @@ typedef struct {
     hsize_t chunk[ITR_H5_MAX_RANK]; /* zeros unless it is chunked */
     size_t value_bytes;
     bool is_float;
-    const itr_array *array; /* the caller's, if the values are there and not in the file */
-    int descriptor;         /* of its file, and */
-    haddr_t address;        /* its place there, or 0 unless HDF5 is bypassed */
+    const itr_array *array;      /* the caller's, if the values are there and not in the file */
+    int descriptor;              /* of its file, and */
+    haddr_t address;             /* its place there, or 0 unless HDF5 is bypassed */
+    itr_deflated_rows *deflated; /* or NULL, if HDF5 decodes the chunks */
 } itr_slab;
 
 typedef struct {
@@ -32,6 +35,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_slab, itr_slab_close)
  *  then kept from tile to tile, but not from band to band. */
 bool itr_slab_cache(itr_slab *slab, itr_h5 file, itr_patch tile, hsize_t band_columns,
                     size_t most_bytes);
+
+/** The same for tiles of whole rows, which come in order and are read as this type. */
+void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, itr_h5 type,
+                         size_t most_bytes);
 
 /** If the array lies in its file as it would in memory, read it from now on without HDF5, and so on
  *  any thread. Tiles must then be whole rows of this type. */

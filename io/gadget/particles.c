@@ -114,10 +114,9 @@ static itr_status open_array(reading *from, int array, itr_error *err)
             slab->path, name, (int)columns, itr_plural((int64_t)columns), from->part.header->rows);
     if (is_id(array) && slab->is_float)
         return itr_fail(err, "%s: \"%s\" must hold integers", slab->path, name);
-    const itr_patch under_way = {.rows = (hsize_t)from->part.input->threads * TILE_ROWS,
-                                 .columns = columns};
-    itr_slab_cache(slab, from->file->gas, under_way, columns, CHUNK_CACHE_BYTES);
     itr_h5 type = type_in_memory(slab, array);
+    const hsize_t under_way = (hsize_t)from->part.input->threads * TILE_ROWS;
+    itr_slab_cache_rows(slab, from->file->gas, under_way, type, CHUNK_CACHE_BYTES);
     itr_slab_bypass(slab, type);
     from->file->is_narrow[array] = H5Tget_size(type) == sizeof(float);
     from->file->type[array] = type;

@@ -1,6 +1,6 @@
 #include "io/store/tile.h"
 
-#include "cpu.h"
+#include "io/chunk_filters.h"
 #include "io/store/runs.h"
 
 #include <libdeflate.h>
@@ -80,39 +80,6 @@ static void transpose(char *to, size_t to_stride, const char *from, size_t from_
         transpose_values(to, to_stride, from, from_stride, is, js, sizeof(double));
 }
 
-/* Byte b of every value goes to plane b. Floats have a loop that compiles to vector code. */
-ITR_FOR_EACH_CPU static void shuffle(char *restrict planes, const char *restrict values,
-                                     size_t count, size_t size)
-{
-    if (size != sizeof(float)) {
-        transpose_values(planes, count, values, size, count, size, 1);
-        return;
-    }
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        planes[i] = values[4 * i];
-        planes[count + i] = values[4 * i + 1];
-        planes[2 * count + i] = values[4 * i + 2];
-        planes[3 * count + i] = values[4 * i + 3];
-    }
-}
-
-ITR_FOR_EACH_CPU static void unshuffle(char *restrict values, const char *restrict planes,
-                                       size_t count, size_t size)
-{
-    if (size != sizeof(float)) {
-        transpose_values(values, size, planes, count, size, count, 1);
-        return;
-    }
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        values[4 * i] = planes[i];
-        values[4 * i + 1] = planes[count + i];
-        values[4 * i + 2] = planes[2 * count + i];
-        values[4 * i + 3] = planes[3 * count + i];
-    }
-}
-
 void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
 {
     const size_t width = strip.array->width, size = strip.array->column.value_bytes;
@@ -140,40 +107,13 @@ static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
                                         without_runs - least_gain);
 }
 
-/* What HDF5's filter of that name appends: two sums modulo 65535 of big-endian 16-bit words, in
- * which 65535 stands for 0. In that arithmetic, swapping a word's bytes multiplies it by 256. */
-ITR_FOR_EACH_CPU static uint32_t fletcher32(const char *bytes, size_t count)
-{
-    enum { MODULUS = 65535, RUN_WORDS = 256 }; /* a run's sums fit in 32 bits */
-    typedef uint16_t __attribute__((aligned(1), may_alias)) word;
-    uint64_t plain = 0, running = 0;
-    for (size_t first = 0; first < count / 2; first += RUN_WORDS) {
-        const word *words = (const word *)bytes + first;
-        const uint32_t length = (uint32_t)MIN(RUN_WORDS, count / 2 - first);
-        uint32_t sum = 0, weighted = 0;
-#pragma omp simd reduction(+ : sum, weighted)
-        for (uint32_t i = 0; i < length; i++) {
-            sum += GUINT16_FROM_LE(words[i]);
-            weighted += (length - i) * GUINT16_FROM_LE(words[i]);
-        }
-        running += length * plain + weighted;
-        plain += sum;
-    }
-    if (count % 2) {
-        plain += (uint8_t)bytes[count - 1];
-        running += plain;
-    }
-    const uint32_t low = (256 * plain - 1) % MODULUS + 1, high = (256 * running - 1) % MODULUS + 1;
-    return GUINT32_TO_LE(high << 16 | low);
-}
-
 /* A zlib stream (RFC 1950), and its Fletcher checksum. It begins with the planes of the lowest
  * digits. Where they are noise and runs, copying is many times faster than coding, both ways. */
 size_t itr_tile_encode(itr_tile_coder *coder, itr_strip strip, size_t rows, char *chunk)
 {
     const size_t count = rows * strip.array->width, size = strip.array->column.value_bytes;
     itr_tile_arrange(strip, rows, coder->rows);
-    shuffle(coder->planes, coder->rows, count, size);
+    itr_shuffle(coder->planes, coder->rows, count, size);
     size_t noise = 0, bytes = count * size;
     while (noise < bytes && is_noise(coder, coder->planes + noise, count))
         noise += count;
@@ -187,7 +127,7 @@ size_t itr_tile_encode(itr_tile_coder *coder, itr_strip strip, size_t rows, char
                                            (size_t)(end - chunk));
     memcpy(end, &checksum, sizeof checksum);
     const size_t length = (size_t)(end - chunk) + sizeof checksum;
-    const uint32_t seal = fletcher32(chunk, length);
+    const uint32_t seal = itr_fletcher32(chunk, length);
     memcpy(chunk + length, &seal, sizeof seal);
     return length + sizeof seal;
 }
@@ -196,15 +136,9 @@ bool itr_tile_decode(itr_tile_coder *coder, const char *chunk, size_t bytes,
                      const itr_store_array *array, size_t rows, char *values)
 {
     const size_t count = rows * array->width, size = array->column.value_bytes;
-    if (bytes <= sizeof(uint32_t))
+    const itr_chunk_format format = {count, size, .shuffled = true, .checksummed = true};
+    if (!itr_chunk_decode(coder->decompressor, format, chunk, bytes, coder->planes, coder->rows))
         return false;
-    const size_t length = bytes - sizeof(uint32_t);
-    const uint32_t seal = fletcher32(chunk, length);
-    if (memcmp(chunk + length, &seal, sizeof seal) != 0 ||
-        libdeflate_zlib_decompress(coder->decompressor, chunk, length, coder->planes, count * size,
-                                   NULL) != LIBDEFLATE_SUCCESS)
-        return false;
-    unshuffle(coder->rows, coder->planes, count, size);
     transpose(values, rows, coder->rows, array->width, rows, array->width, size);
     return true;
 }
