@@ -33,6 +33,8 @@ def one_tracer(iontrace: Any, bench: Bench) -> None:
     print_row("", "ms", "CPU ms")
     for label, call in {"solve": lambda: iontrace.solve(*histories),
                         "solve for O and Fe": lambda: iontrace.solve(*histories, elements="O,Fe"),
+                        "solve with a track": lambda: iontrace.solve(*histories, track=True),
+                        "lines": result.lines,
                         "spectrum": result.spectrum}.items():
         print_row(label, *median_ms(call, 101))
 
@@ -54,6 +56,8 @@ def time_calls(iontrace: Any, bench: Bench, tracers: int) -> dict[str, float]:
             "take em/Fe": lambda: result["em/Fe"],
             "map, a slice": lambda: result.map("mean_charge/Fe"),
             "map, a projection": lambda: result.map("column/Fe", project=60),
+            "map of a band's light": lambda: result.map("band/0.5-7", distance="3kpc", nh=5e21),
+            "lines": result.lines,
             "distribution": result.distribution,
             "spectrum": result.spectrum}.items():
         times[label] = launcher.best(lambda: time_once(call)).cpu_s

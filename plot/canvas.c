@@ -34,7 +34,7 @@ static bool has_driver(void)
     return g_strv_contains(names, DRIVER);
 }
 
-static itr_status run_plplot(const itr_canvas *canvas, itr_painter paint, const void *subject,
+static itr_status run_plplot(const itr_canvas *canvas, itr_draw_function draw, const void *subject,
                              itr_error *err)
 {
     if (!has_driver())
@@ -49,12 +49,12 @@ static itr_status run_plplot(const itr_canvas *canvas, itr_painter paint, const 
     plsmaj(1.6, 1);
     plsmin(0.8, 1);
     itr_canvas_ink(0x000000);
-    paint(canvas, subject);
+    draw(canvas, subject);
     return ITR_OK;
 }
 
 /* Turn PLplot's printing and exiting into a status. */
-static itr_status run_plplot_guarded(const itr_canvas *canvas, itr_painter paint,
+static itr_status run_plplot_guarded(const itr_canvas *canvas, itr_draw_function draw,
                                      const void *subject, itr_error *err)
 {
     PLINT complained = 0;
@@ -64,7 +64,7 @@ static itr_status run_plplot_guarded(const itr_canvas *canvas, itr_painter paint
     plsexit(escape_from_plplot);
     volatile itr_status status = ITR_FAILED;
     if (setjmp(fatal.escape) == 0)
-        status = run_plplot(canvas, paint, subject, err);
+        status = run_plplot(canvas, draw, subject, err);
     plend1();
     plsexit(NULL);
     if (status == ITR_OK && complained)
@@ -101,7 +101,7 @@ static cairo_status_t append_png(cairo_surface_t *surface, GByteArray *bytes)
                : CAIRO_STATUS_WRITE_ERROR;
 }
 
-itr_status itr_canvas_render(itr_page page, itr_painter paint, const void *subject,
+itr_status itr_canvas_render(itr_page page, itr_draw_function draw, const void *subject,
                              GByteArray *bytes, itr_error *err)
 {
     bool png = page.dots_per_point > 0;
@@ -115,7 +115,7 @@ itr_status itr_canvas_render(itr_page page, itr_painter paint, const void *subje
     cairo_set_source_rgb(canvas.cairo, 1, 1, 1);
     cairo_paint(canvas.cairo);
 
-    itr_status status = run_plplot_guarded(&canvas, paint, subject, err);
+    itr_status status = run_plplot_guarded(&canvas, draw, subject, err);
 
     cairo_status_t outcome = cairo_status(canvas.cairo);
     cairo_destroy(canvas.cairo);

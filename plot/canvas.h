@@ -24,10 +24,10 @@ typedef struct {
 } itr_canvas;
 
 /** May call PLplot, and the functions below. */
-typedef void (*itr_painter)(const itr_canvas *canvas, const void *subject);
+typedef void (*itr_draw_function)(const itr_canvas *canvas, const void *subject);
 
-/** Append the file that `paint` draws to `bytes`. One thread at a time, as PLplot requires. */
-itr_status itr_canvas_render(itr_page page, itr_painter paint, const void *subject,
+/** Append the file that `draw` makes to `bytes`. One thread at a time, as PLplot requires. */
+itr_status itr_canvas_render(itr_page page, itr_draw_function draw, const void *subject,
                              GByteArray *bytes, itr_error *err);
 
 /** Make PLplot draw in `box`, with these coordinates at its edges. */

@@ -86,7 +86,7 @@ static void lay_out(figure *fig, bool png)
     double width = PLOT_SIZE * columns / longer;
     double height = profile ? LEAST_ROOM : PLOT_SIZE * rows / longer;
     int legend_lines =
-        (fig->has_grey || fig->has_blank || image->in_series) + (image->weight || image->holds);
+        (fig->has_grey || fig->has_blank || image->in_series) + !!image->weight + !!image->holds;
     itr_box room = {.bottom = AXIS_MARGIN + legend_lines * LEGEND_MARGIN,
                     .width = ceil(fmax(width, image->title ? LEAST_ROOM : PLOT_SIZE / 2.0)),
                     .height = ceil(fmax(height, LEAST_ROOM))};
@@ -300,15 +300,15 @@ static void paint(const itr_canvas *canvas, const void *subject)
         left = draw_legend_entry(canvas, left, GREY, fig->image->grey_meaning);
     if (fig->has_blank)
         draw_legend_entry(canvas, left, WHITE, "no tracers");
-    /* Light is an amount, which takes no weight. */
     double y = fig->room.bottom - AXIS_MARGIN - 6;
-    if (fig->image->holds)
-        itr_canvas_text(canvas, (itr_text_place){EDGE, y, .room = fig->page.width - 2 * EDGE},
-                        fig->image->holds);
     if (fig->image->weight) {
         g_autofree char *note = g_strconcat("weighted by ", fig->image->weight, NULL);
         itr_canvas_label(canvas, (itr_text_place){.x = fig->room.left, .y = y}, note);
+        y -= LEGEND_MARGIN;
     }
+    if (fig->image->holds)
+        itr_canvas_text(canvas, (itr_text_place){EDGE, y, .room = fig->page.width - 2 * EDGE},
+                        fig->image->holds);
 }
 
 static itr_status encode(const itr_image *image, bool png, GByteArray *bytes, itr_error *err)

@@ -43,7 +43,7 @@ def test_burning_is_solved_both_ways():
                                          ("plugin", 3),
                                          ("store", 4), ("remnant", 5), ("insitu", 2),
                                          ("continuum", 3), ("spectrum", 5),
-                                         ("commands", 20),
+                                         ("commands", 24), ("python", 16), ("analysis", 10),
                                          ("dashboard", 6), ("projections", 3)])
 def test_each_part_reports(part, count):
     rows = bench(part)

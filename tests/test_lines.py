@@ -10,6 +10,7 @@ from made_spectra import ATOM_G, SYMBOLS, write_gas
 from numpy.testing import assert_allclose
 from scipy import constants
 from scipy.integrate import quad
+from scipy.special import ndtr
 from spectrum_fixtures import KEV_PER_K, LIGHT, equilibrium, only
 
 # Anders & Grevesse 1989, for the 14 elements of APEC 2.
@@ -236,3 +237,24 @@ def test_the_table_names_its_sources(iontrace):
 def test_lines_that_an_element_lacks_are_refused(refusal, state, tmp_path):
     assert "no data for such lines of H" in refusal(
         "map", state(1e5, only("H", 0)), "--quantity", "line/H/w", "--out", tmp_path / "m.png")
+
+
+@pytest.mark.parametrize("swing_in_sigmas", [5.9, 6.1, 9, 200])
+def test_many_narrow_rings_leave_no_noise(spectrum, tmp_path, swing_in_sigmas):
+    """Copies of one ring, among others that are too many for each to be cut into enough points.
+    O VII's forbidden line comes from recombination here, and so has no satellites."""
+    kelvin, count = 2e5, 400_000
+    sigma = np.sqrt(1e7 * constants.k * kelvin / ATOM_G["O"])
+    shines = np.random.default_rng(7).random(count) < 0.01
+    gas = {"electron_temperature": np.full(count, 2e6), "temperature": np.full(count, kelvin),
+           "position": np.full((count, 2), 1e18),
+           "velocity": np.tile([swing_in_sigmas * sigma, 0], (count, 1)),
+           "ions/O": np.eye(9, dtype="f4")[np.where(shines, 7, 0)]}
+    result = write_gas(tmp_path / "gas.h5", gas, "cylindrical", mass_fractions="O:1")
+    kev, reach = 12.39841984 / 22.0977, (swing_in_sigmas + 6) * sigma / LIGHT
+    edges, photons = spectrum(result, kev * (1 - reach), kev * (1 + reach), 500, "lines",
+                              "--project", "90")
+    speeds = swing_in_sigmas * np.cos(np.pi * (np.arange(2000) + 0.5) / 2000)
+    seen = LIGHT * (edges / kev - 1) / sigma
+    expected = np.diff(ndtr(seen[:, None] - speeds).mean(axis=1))
+    assert_allclose(photons / photons.sum(), expected, rtol=2e-3, atol=2e-6)

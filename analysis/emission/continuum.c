@@ -1,5 +1,6 @@
 #include "analysis/emission/continuum.h"
 
+#include "analysis/emission/series.h"
 #include "atomic/chianti/spline.h"
 #include "cpu.h"
 
@@ -11,7 +12,7 @@
 /* So that rounding does not find the kink that a piece starts at. */
 #define PAST_KINK 1e-9
 
-enum { STEPS_PER_FOLD = 64, MOVING_STEPS_PER_FOLD = 16 };
+enum { STEPS_PER_FOLD = 64, MOVING_STEPS_PER_FOLD = 16, LANES = 8 };
 
 /* All of an ion's levels capture from one supply of electrons: the sum over temperatures of
  * measure kT^-1.5 exp(-e / kT), for an electron of energy e. Its logarithm is tabulated, which
@@ -36,24 +37,37 @@ static void supply_clear(supply *electrons)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(supply, supply_clear)
 
-ITR_FOR_EACH_CPU static void tabulate_step(supply *electrons, itr_population ions, int step)
+/* LANES steps from `first` on, or as many as are left. */
+ITR_FOR_EACH_CPU static void tabulate_steps(supply *electrons, itr_population ions, int first)
 {
-    double energy = electrons->coldest * expm1((double)step / electrons->per_fold);
-    double sum[ITR_MAX_Z + 1] = {0}, slope[ITR_MAX_Z + 1] = {0};
-    for (int node = ions.nodes - 1; node >= 0 && energy < ITR_ALL_FOLDS * ions.kt[node]; node--) {
-        double beta = 1 / ions.kt[node], factor = beta * sqrt(beta) * exp(-energy * beta);
+    double energy[LANES], sum[ITR_MAX_Z + 1][LANES] = {0}, slope[ITR_MAX_Z + 1][LANES] = {0};
+    for (int s = 0; s < LANES; s++)
+        energy[s] = electrons->coldest * expm1((double)(first + s) / electrons->per_fold);
+    for (int node = ions.nodes - 1; node >= 0 && energy[0] < ITR_ALL_FOLDS * ions.kt[node];
+         node--) {
+        double beta = 1 / ions.kt[node], scale = beta * sqrt(beta), factor[LANES];
         const double *measure = ions.measure + (size_t)node * (ions.z + 1);
 #pragma omp simd
+        for (int s = 0; s < LANES; s++) {
+            double folds = energy[s] * beta, boltzmann = itr_series_exp(-MIN(folds, ITR_ALL_FOLDS));
+            factor[s] = folds < ITR_ALL_FOLDS ? scale * boltzmann : 0;
+        }
         for (int q = 1; q <= ions.z; q++) {
-            sum[q] += factor * measure[q];
-            slope[q] += factor * beta * measure[q];
+            double ions_here = measure[q];
+#pragma omp simd
+            for (int s = 0; s < LANES; s++) {
+                sum[q][s] += factor[s] * ions_here;
+                slope[q][s] += factor[s] * beta * ions_here;
+            }
         }
     }
-    electrons->energy[step] = energy;
-    for (int q = 1; q <= ions.z; q++)
-        if (sum[q] > 0)
-            electrons->nodes[q * electrons->steps + step] =
-                (supply_node){log(sum[q]), slope[q] / sum[q]};
+    for (int s = 0; s < MIN(LANES, electrons->steps - first); s++) {
+        electrons->energy[first + s] = energy[s];
+        for (int q = 1; q <= ions.z; q++)
+            if (sum[q][s] > 0)
+                electrons->nodes[q * electrons->steps + first + s] =
+                    (supply_node){log(sum[q][s]), slope[q][s] / sum[q][s]};
+    }
 }
 
 static supply supply_of(itr_population ions, double doppler, int per_fold, double highest)
@@ -65,8 +79,8 @@ static supply supply_of(itr_population ions, double doppler, int per_fold, doubl
     electrons.steps = (int)(per_fold * log1p(highest / electrons.coldest)) + 2;
     electrons.energy = g_new0(double, electrons.steps);
     electrons.nodes = g_new0(supply_node, (ions.z + 1) * electrons.steps);
-    for (int step = 0; step < electrons.steps; step++)
-        tabulate_step(&electrons, ions, step);
+    for (int step = 0; step < electrons.steps; step += LANES)
+        tabulate_steps(&electrons, ions, step);
     return electrons;
 }
 
@@ -95,25 +109,6 @@ static inline void log_supply(const supply *electrons, const supply_node *nodes,
     }
 }
 
-/* These two series work in vectors, unlike the library's functions. Over the ranges that a piece
- * spans about its middle, they are good to 1e-9. */
-static inline double log_of_ratio(double above, double below)
-{
-    double x = (above - below) / (above + below), square = x * x;
-    return 2 * x *
-           (1 + square * (1. / 3 + square * (1. / 5 + square * (1. / 7 + square * (1. / 9)))));
-}
-
-static inline double small_exp(double x)
-{
-    x /= 16;
-    x = 1 + x * (1 + x * (1. / 2 + x * (1. / 6 + x * (1. / 24 + x * (1. / 120 + x * (1. / 720))))));
-    x *= x;
-    x *= x;
-    x *= x;
-    return x * x;
-}
-
 /* Fill in a piece that starts within `step`. An excited level's cross section there is `law`. */
 ITR_FOR_EACH_CPU static void sample(const itr_capture_level *level, const itr_power_law *law,
                                     const supply *electrons, const supply_node *nodes, int step,
@@ -133,8 +128,8 @@ ITR_FOR_EACH_CPU static void sample(const itr_capture_level *level, const itr_po
 #pragma omp simd
     for (int i = 0; i < ITR_PIECE_NODES; i++)
         piece->value[i] = scale * energy[i] * energy[i] *
-                          small_exp(exponent[i] - exponent[MIDDLE] +
-                                    slope * log_of_ratio(energy[i], energy[MIDDLE]));
+                          itr_series_exp(exponent[i] - exponent[MIDDLE] +
+                                         slope * itr_log_of_ratio(energy[i], energy[MIDDLE]));
     for (int i = 0; i < ITR_PIECE_NODES && level->n == 0; i++)
         piece->value[i] *= itr_cross_section(electrons->table, level, energy[i]);
 }

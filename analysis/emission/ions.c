@@ -1,12 +1,14 @@
 /* An element's ions in each emitter, read from the result a few rows at a time. */
 #include "analysis/emission/plasma.h"
 
+#include "core/threads.h"
 #include "cpu.h"
 #include "io/rates_file.h"
 
+#include <omp.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 1 << 14, MANY_EMITTERS = 1000 };
+enum { CHUNK_ROWS = 1 << 14, EMITTERS_PER_TURN = 2 * CHUNK_ROWS };
 
 /* Heavy ions in the set-up of an explosion can be hotter than this. Their lines are given its
  * width, which is already over a tenth of their energy. */
@@ -26,8 +28,8 @@ typedef struct {
     int z;
     size_t first_row;
     chunk ions, mass_fraction, heat;
-    bool doubtful;    /* whether some row of the chunk holds no fractions */
-    itr_rates *rates; /* for the equilibrium of an element without ions */
+    bool doubtful;          /* whether some row of the chunk holds no fractions */
+    const itr_rates *rates; /* for the equilibrium of an element without ions */
     itr_ion_visitor visit;
     void *context;
 } reader;
@@ -37,7 +39,6 @@ static void reader_clear(reader *self)
     g_free(self->ions.values);
     g_free(self->mass_fraction.values);
     g_free(self->heat.values);
-    itr_rates_free(self->rates);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 
@@ -106,9 +107,7 @@ static void equilibrium_of(const reader *self, const itr_emitter *emitter, float
         fractions[q] = (float)exact[q];
 }
 
-typedef enum { SOUND, NO_FRACTIONS, NO_TEMPERATURE } fault;
-
-static fault visit_emitter(const reader *self, size_t e, double atoms_per_gram)
+static itr_status visit_emitter(const reader *self, size_t e, double atoms_per_gram, itr_error *err)
 {
     const itr_emitter *emitter = &self->gas->emitters[e];
     size_t row = emitter->row - self->first_row;
@@ -116,7 +115,7 @@ static fault visit_emitter(const reader *self, size_t e, double atoms_per_gram)
     double share = self->mass_fraction.dataset ? value_of(self->mass_fraction, row)
                                                : self->gas->common[self->z];
     if (!(share > 0))
-        return SOUND;
+        return ITR_OK;
     float settled[ITR_MAX_Z + 1];
     itr_ions ions = {share * atoms_per_gram, settled,
                      self->heat.dataset ? value_of(self->heat, row) : 0};
@@ -126,59 +125,53 @@ static fault visit_emitter(const reader *self, size_t e, double atoms_per_gram)
         equilibrium_of(self, emitter, settled);
     for (int q = 0; q < count && self->doubtful; q++)
         if (isnan(ions.fraction[q]))
-            return NO_FRACTIONS;
+            return itr_fail(err, "%s: row %zu of %s holds no fractions", self->gas->result->path,
+                            emitter->row, self->ions.dataset->name);
     if (!(ions.t_k >= 0 && isfinite(ions.t_k)))
-        return NO_TEMPERATURE;
+        return itr_fail(err, "%s: row %zu has an impossible %s of %g K", self->gas->result->path,
+                        emitter->row, self->heat.dataset->name, ions.t_k);
     ions.t_k = MIN(ions.t_k, HOTTEST_K);
     self->visit(self->context, e, &ions);
-    return SOUND;
+    return ITR_OK;
 }
 
-static itr_status visit_chunk(const reader *self, size_t first, size_t end, bool shared,
-                              itr_error *err)
+/* The job is a reader that has read nothing yet. */
+static itr_status visit_some(const void *job, G_GNUC_UNUSED int thread, size_t first, size_t count,
+                             itr_error *err)
 {
-    const itr_plasma *gas = self->gas;
-    double atoms_per_gram = 1 / itr_element_mass_g(self->z);
-    size_t bad = end;
-#pragma omp parallel for reduction(min : bad) if (shared && end - first > MANY_EMITTERS)
-    for (size_t e = first; e < end; e++)
-        if (visit_emitter(self, e, atoms_per_gram) != SOUND)
-            bad = MIN(bad, e);
-    if (bad == end)
-        return ITR_OK;
-    size_t row = gas->emitters[bad].row;
-    return visit_emitter(self, bad, atoms_per_gram) == NO_FRACTIONS
-               ? itr_fail(err, "%s: row %zu of %s holds no fractions", gas->result->path, row,
-                          self->ions.dataset->name)
-               : itr_fail(err, "%s: row %zu has an impossible %s of %g K", gas->result->path, row,
-                          self->heat.dataset->name, value_of(self->heat, row - self->first_row));
+    g_auto(reader) self = *(const reader *)job;
+    const itr_emitter *emitters = self.gas->emitters;
+    double atoms_per_gram = 1 / itr_element_mass_g(self.z);
+    for (size_t e = first, end = first + count; e < end;) {
+        self.first_row = emitters[e].row;
+        size_t rows = MIN(CHUNK_ROWS, emitters[end - 1].row + 1 - self.first_row);
+        ITR_TRY(read_chunk(&self, &self.ions, self.z + 1, rows, err));
+        ITR_TRY(read_chunk(&self, &self.mass_fraction, 1, rows, err));
+        ITR_TRY(read_chunk(&self, &self.heat, 1, rows, err));
+        self.doubtful = self.ions.dataset && clean_fractions(self.ions, rows * (self.z + 1));
+        for (; e < end && emitters[e].row < self.first_row + rows; e++)
+            ITR_TRY(visit_emitter(&self, e, atoms_per_gram, err));
+    }
+    return ITR_OK;
 }
 
 itr_status itr_plasma_visit(const itr_plasma *gas, int z, int manner, itr_ion_visitor visit,
                             void *context, itr_error *err)
 {
     const itr_result *result = gas->result;
-    g_auto(reader)
-        self = {gas,
-                z,
-                .ions = {.dataset = itr_result_find_element(result, "ions", z)},
-                .mass_fraction = {.dataset = itr_result_find_element(result, "mass_fractions", z)},
-                .visit = visit,
-                .context = context};
-    if (!self.ions.dataset)
-        ITR_TRY(itr_rates_builtin(&self.rates, err));
+    reader job = {
+        gas,
+        z,
+        .ions = {.dataset = itr_result_find_element(result, "ions", z)},
+        .mass_fraction = {.dataset = itr_result_find_element(result, "mass_fractions", z)},
+        .visit = visit,
+        .context = context};
+    g_autoptr(itr_rates) rates = NULL;
+    if (!job.ions.dataset)
+        ITR_TRY(itr_rates_builtin(&rates, err));
+    job.rates = rates;
     if (manner & ITR_VISIT_HEAT)
-        ITR_TRY(find_heat(result, z, &self.heat.dataset, err));
-    for (size_t first = 0, end = 0; first < gas->count; first = end) {
-        self.first_row = gas->emitters[first].row;
-        size_t rows = MIN(CHUNK_ROWS, gas->emitters[gas->count - 1].row + 1 - self.first_row);
-        while (end < gas->count && gas->emitters[end].row < self.first_row + rows)
-            end++;
-        ITR_TRY(read_chunk(&self, &self.ions, z + 1, rows, err));
-        ITR_TRY(read_chunk(&self, &self.mass_fraction, 1, rows, err));
-        ITR_TRY(read_chunk(&self, &self.heat, 1, rows, err));
-        self.doubtful = self.ions.dataset && clean_fractions(self.ions, rows * (z + 1));
-        ITR_TRY(visit_chunk(&self, first, end, manner & ITR_VISIT_SHARED, err));
-    }
-    return ITR_OK;
+        ITR_TRY(find_heat(result, z, &job.heat.dataset, err));
+    return itr_share_out(omp_get_max_threads(), visit_some, &job, gas->count,
+                         manner & ITR_VISIT_SHARED ? EMITTERS_PER_TURN : gas->count, err);
 }

@@ -16,7 +16,7 @@ typedef struct {
     int z;
     double *rate;    /* [node][z + 1], photons cm^3/s */
     double *photons; /* [row] */
-} tally;
+} element;
 
 static double weight_at(const itr_light *light, double energy)
 {
@@ -24,7 +24,7 @@ static double weight_at(const itr_light *light, double energy)
 }
 
 /* Of one ion at one temperature. */
-static double continuum_rate(const tally *self, int charge, double kt, const itr_light *light,
+static double continuum_rate(const element *self, int charge, double kt, const itr_light *light,
                              itr_bins bins, const double *weights)
 {
     double measure[ITR_MAX_Z + 1] = {0}, rate = 0;
@@ -45,7 +45,7 @@ static double continuum_rate(const tally *self, int charge, double kt, const itr
     return rate;
 }
 
-static void add_continua(const tally *self, const itr_light *light, itr_bins bins,
+static void add_continua(const element *self, const itr_light *light, itr_bins bins,
                          const double *weights)
 {
     const itr_plasma *gas = self->gas;
@@ -74,7 +74,7 @@ static bool is_wanted(const itr_light *light, const itr_yield *line)
            line->energy >= light->band[0] && line->energy < light->band[1];
 }
 
-static void add_lines(const tally *self, const itr_light *light)
+static void add_lines(const element *self, const itr_light *light)
 {
     const itr_plasma *gas = self->gas;
     int z = self->z;
@@ -94,7 +94,7 @@ static void add_lines(const tally *self, const itr_light *light)
 
 static void add_emitter(void *context, size_t e, const itr_ions *ions)
 {
-    const tally *self = context;
+    const element *self = context;
     const itr_emitter *emitter = &self->gas->emitters[e];
     int count = self->z + 1;
     const double *rate = self->rate + (size_t)emitter->node * count, *share = emitter->share;
@@ -130,7 +130,7 @@ itr_status itr_light_add(const itr_plasma *gas, const itr_light *light, double *
         g_autofree double *rate = g_new0(double, gas->nodes *(z + 1));
         if (light->names && !has_line(gas->table, z, light))
             return itr_fail(err, "there are no data for such lines of %s", itr_element_symbol(z));
-        tally sum = {gas, z, rate, sums};
+        element sum = {gas, z, rate, sums};
         if (light->wanted[ITR_LINES])
             add_lines(&sum, light);
         if (continua)

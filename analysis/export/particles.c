@@ -1,5 +1,6 @@
 #include "analysis/export/particles.h"
 
+#include "analysis/view/view.h"
 #include "core/files.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@ enum { ROWS_PER_PART = 1 << 15 };
 
 /* Multiples of these, the first two inverse powers of the plastic number, fill a square evenly. */
 static const double irrational[] = {0.7548776662466927, 0.5698402909980532};
-#define GOLDEN 0.6180339887498949
 
 bool itr_export_takes(const itr_export *what, const itr_result_dataset *dataset)
 {
@@ -35,7 +35,7 @@ static void revolve(const itr_particles_file *out, size_t particle, itr_coordina
     } else {
         native[space->colatitude] = acos(1 - 2 * along);
         native[space->azimuth] =
-            2 * G_PI * ((double)copy * GOLDEN + (double)tracer * irrational[1]);
+            2 * G_PI * ((double)copy * ITR_GOLDEN + (double)tracer * irrational[1]);
     }
 }
 

@@ -2,12 +2,11 @@
  * of element, so the bits do not depend on the number of threads. */
 #include "analysis/spectrum/elements.h"
 
-#include "analysis/spectrum/census.h"
+#include "analysis/spectrum/ion_sums.h"
 #include "analysis/spectrum/lines.h"
-#include "analysis/spectrum/points.h"
 
 typedef struct {
-    itr_census census;
+    itr_ion_sums summed;
     double *part[ITR_COMPONENTS]; /* its lines and its recombination continuum */
     itr_status status;
     itr_error error;
@@ -23,14 +22,14 @@ static itr_status add_own_parts(const itr_plasma *gas, const itr_motions *motion
                                 itr_bins bins, element *self)
 {
     double *lines = self->part[ITR_LINES], *rrc = self->part[ITR_RRC];
-    ITR_TRY(itr_census_take(gas, z, rrc && itr_fastest(motions) > 0 ? motions : NULL, lines,
-                            &self->census, &self->error));
+    ITR_TRY(itr_ion_sums_read(gas, z, rrc && itr_fastest(motions) > 0 ? motions : NULL, lines,
+                              &self->summed, &self->error));
     if (rrc) {
         itr_passband band = open_band(bins, rrc);
-        itr_census_recombine(&self->census, band);
+        itr_ion_sums_recombine(&self->summed, band);
         itr_integrator_finish(band.integrator);
     }
-    return lines ? itr_add_lines(gas, motions, self->census.ions, self->census.heat_k, bins, lines,
+    return lines ? itr_add_lines(gas, motions, self->summed.ions, self->summed.heat_k, bins, lines,
                                  &self->error)
                  : ITR_OK;
 }
@@ -43,7 +42,7 @@ static void add_up(const itr_plasma *gas, const element *elements, itr_bins bins
     itr_passband pairs = open_band(bins, part[ITR_PAIRS]),
                  free_free = open_band(bins, part[ITR_FREE_FREE]);
     ITR_FOR_ELEMENTS (z, gas->elements) {
-        itr_population ions = elements[z].census.ions;
+        itr_population ions = elements[z].summed.ions;
         for (int c = 0; c < ITR_COMPONENTS; c++)
             for (int b = 0; b < bins.count && elements[z].part[c]; b++)
                 part[c][b] += elements[z].part[c][b];
@@ -81,7 +80,7 @@ itr_status itr_add_elements(const itr_plasma *gas, const itr_motions *motions, i
     else
         *err = failed->error;
     ITR_FOR_ELEMENTS (z, gas->elements) {
-        itr_census_clear(&elements[z].census);
+        itr_ion_sums_clear(&elements[z].summed);
         for (int c = 0; c < ITR_COMPONENTS; c++)
             g_free(elements[z].part[c]);
     }

@@ -3,14 +3,18 @@
 #include "analysis/spectrum/lines.h"
 
 #include "analysis/spectrum/channels.h"
-#include "analysis/spectrum/points.h"
 #include "analysis/spectrum/profile.h"
 #include "cpu.h"
+
+#include <string.h>
 
 /* Ions that are left out of the shapes have less than this share of any line, all together. */
 #define NEGLIGIBLE 1e-7
 
-enum { LANES = 4 };
+/* For all rings or shells, for each element. */
+#define POINT_BUDGET 8e6
+
+enum { LANES = ITR_PROFILE_LANES };
 
 typedef struct {
     const itr_plasma *gas;
@@ -82,6 +86,7 @@ ITR_FOR_EACH_CPU static itr_channel_values find_areas(const element *self,
         end--;
     int start = self->first_channel[first], stop = self->first_channel[end];
     double sum = 0;
+    memset(areas + start - start % LANES, 0, LANES * sizeof *areas);
     for (int q = first; q < end; q++) {
         sum += own[q];
         /* Whole vectors are quicker. The next ion writes over what is too much. */
@@ -91,8 +96,11 @@ ITR_FOR_EACH_CPU static itr_channel_values find_areas(const element *self,
                 areas[c + lane] =
                     fraction[q] * itr_shared_sum(amount, channel + c + lane, channels);
     }
+    memset(areas + stop, 0, LANES * sizeof *areas);
     *share = sum / self->lines;
-    return (itr_channel_values){start, stop - start, areas + start};
+    int before = start % LANES, after = start < stop ? -stop & (LANES - 1) : -before;
+    return (itr_channel_values){start - before, before + stop - start + after,
+                                areas + start - before};
 }
 
 static void add_emitter(void *context, size_t e, const itr_ions *ions)
@@ -103,7 +111,13 @@ static void add_emitter(void *context, size_t e, const itr_ions *ions)
     if (areas.count == 0)
         return;
     double sigma = itr_profile_sigma(self->profile, thermal_sigma(self, ions->t_k));
-    int points = itr_points_of(self->gas, self->motions, e, sigma, share, self->speeds);
+    itr_motion ring = itr_whole_ring(self->motions, e);
+    if (ring.swing >= ITR_RING_LEAST_SWING * sigma) {
+        itr_profile_add_ring(self->profile, (itr_ring){ring.shift, ring.swing, sigma}, areas);
+        return;
+    }
+    int points = itr_points_of(self->motions, e, (itr_point_spacing){sigma, POINT_BUDGET, share},
+                               self->speeds);
     itr_profile_add(self->profile, self->speeds, points, sigma, areas);
 }
 

@@ -7,6 +7,10 @@
 
 #define FASTEST 0.5 /* of the speed of light */
 
+/* So many points for each resolved width in the swing leave no ripples in a line's profile. */
+#define RING_POINTS_PER_WIDTH 2.5
+#define SHELL_POINTS_PER_WIDTH 16.0
+
 static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
                             itr_motions *motions, itr_error *err)
 {
@@ -26,7 +30,8 @@ static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
         itr_view_velocity(&view, &places, &speeds, row, v);
         for (int a = 0; a < 3; a++)
             v[a] /= ITR_LIGHT_CM_S;
-        double level = hypot(v[ITR_X], v[ITR_Y]), speed = hypot(level, v[ITR_Z]);
+        double level = sqrt(v[ITR_X] * v[ITR_X] + v[ITR_Y] * v[ITR_Y]);
+        double speed = sqrt(level * level + v[ITR_Z] * v[ITR_Z]);
         if (!(speed < FASTEST))
             return itr_fail(err, "%s: row %zu moves at %g of the speed of light; the limit is %g",
                             result->path, row, speed, FASTEST);
@@ -45,19 +50,64 @@ static itr_status read_bulk(const itr_plasma *gas, const itr_map_request *sight,
     return ITR_OK;
 }
 
-/* A ring is cut evenly in azimuth, and a shell in speed. */
-double itr_motion_speed(const itr_motions *motions, size_t emitter, double along)
+/* The speeds of the parts inside a region, if that cuts the emitter. Their count is 0 if not. */
+static const float *parts_inside(const itr_motions *motions, size_t emitter, uint32_t *count)
 {
-    const itr_motion *motion = &motions->of[emitter];
     const uint32_t *first = motions->shares->first;
     size_t row = motions->gas->emitters[emitter].row;
-    if (first && first[row + 1] > first[row]) {
-        uint32_t parts = first[row + 1] - first[row],
-                 part = MIN((uint32_t)(along * parts), parts - 1);
-        return motion->shift +
-               motion->swing * g_array_index(motions->shares->speeds, float, first[row] + part);
+    *count = first ? first[row + 1] - first[row] : 0;
+    return *count ? &g_array_index(motions->shares->speeds, float, first[row]) : NULL;
+}
+
+itr_motion itr_whole_ring(const itr_motions *motions, size_t emitter)
+{
+    uint32_t parts;
+    return motions->most.swing == 0 || motions->shells || parts_inside(motions, emitter, &parts)
+               ? (itr_motion){0}
+               : motions->of[emitter];
+}
+
+/* A ring is cut evenly in azimuth, and a shell in speed. Points lie from -1 to 1, and start `phase`
+ * of a step from one end. */
+static void place_points(const itr_motions *motions, size_t emitter, int points, double phase,
+                         double *places)
+{
+    uint32_t parts;
+    const float *inside = parts_inside(motions, emitter, &parts);
+    if (inside) {
+        for (int p = 0; p < points; p++)
+            places[p] = inside[MIN((uint32_t)((p + phase) / points * parts), parts - 1)];
+    } else if (motions->shells) {
+        for (int p = 0; p < points; p++)
+            places[p] = 2 * (p + phase) / points - 1;
+    } else { /* cos(a + b) = 2 cos a cos b - cos(a - b) */
+        double step = G_PI / points, twice_cosine = 2 * cos(step);
+        for (int p = 0; p < points; p++)
+            places[p] =
+                p < 2 ? cos((p + phase) * step) : twice_cosine * places[p - 1] - places[p - 2];
     }
-    return motion->shift + motion->swing * (motions->shells ? 2 * along - 1 : cos(G_PI * along));
+}
+
+/* Half of the budget goes by brightness and half evenly, since a faint tracer may be all that some
+ * bins see. One that gets fewer points than it needs starts at a phase of its own, so that the
+ * errors of many such cancel. */
+int itr_points_of(const itr_motions *motions, size_t emitter, itr_point_spacing spacing,
+                  double *speeds)
+{
+    itr_motion motion = motions->of ? motions->of[emitter] : (itr_motion){0};
+    double widths = motion.swing / spacing.resolution;
+    if (widths < 0.01) {
+        speeds[0] = motion.shift;
+        return 1;
+    }
+    double needed = (motions->shells ? SHELL_POINTS_PER_WIDTH : RING_POINTS_PER_WIDTH) * widths + 3;
+    double allowed = spacing.budget * (spacing.share + 1.0 / (double)motions->gas->count) / 2 + 1;
+    int points = (int)MIN(MIN(needed, allowed), ITR_MOST_POINTS_EACH);
+    double turns = ITR_GOLDEN * (double)emitter;
+    place_points(motions, emitter, points, allowed >= needed ? 0.5 : turns - floor(turns), speeds);
+    for (int p = 0; p < points; p++)
+        speeds[p] = motion.shift + motion.swing * speeds[p];
+    return points;
 }
 
 itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,

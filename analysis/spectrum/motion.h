@@ -26,9 +26,28 @@ static inline void itr_motions_clear(itr_motions *motions)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_motions, itr_motions_clear)
 
-/** The speed of one part of an emitter. As `along` runs from 0 to 1, it passes evenly through all
- *  of the emitter's light that counts. The speed stays within `swing` of `shift`. */
-double itr_motion_speed(const itr_motions *motions, size_t emitter, double along);
+/** No part of the gas is faster than this. It is 0 in gas at rest. */
+static inline double itr_fastest(const itr_motions *motions)
+{
+    return (double)motions->most.shift + motions->most.swing;
+}
+
+/** The motion of an emitter that is a ring, and that no region cuts. Others get a swing of 0. */
+itr_motion itr_whole_ring(const itr_motions *motions, size_t emitter);
+
+enum { ITR_MOST_POINTS_EACH = 40000 };
+
+/** How finely rings and shells are cut into points. */
+typedef struct {
+    double resolution; /* the width of the features that the points should leave smooth */
+    double budget;     /* all emitters together get about this many points at most */
+    double share;      /* of the light, that this emitter has */
+} itr_point_spacing;
+
+/** Fill `speeds` with an emitter's points, which have equal weights, and count them. A tracer in 3D
+ *  is one point. */
+int itr_points_of(const itr_motions *motions, size_t emitter, itr_point_spacing spacing,
+                  double *speeds);
 
 /** Without a direction of projection, the gas is at rest. Borrows the gas and the shares. */
 itr_status itr_motions_read(const itr_plasma *gas, const itr_map_request *sight,

@@ -6,6 +6,7 @@
  * ln sigma, and only those sums are spread over cells. */
 #include "analysis/spectrum/profile.h"
 
+#include "analysis/emission/series.h"
 #include "atomic/emission_table.h"
 #include "cpu.h"
 
@@ -16,16 +17,30 @@
 #define TAIL 5.0
 #define NARROWEST M_SQRT2
 #define WIDTH_STEP 0.03
-enum { MOST_GRIDS = 16, MOST_CELLS = 6000, MARGIN = 32 };
+enum { MOST_GRIDS = 16, MOST_CELLS = 6000, MARGIN = 32, LANES = ITR_PROFILE_LANES };
 
 /* A cell's Gaussian is integrated over REACH cells on each side, from a table of PHASES places in a
  * cell. */
 enum { REACH = 6, TAPS = 2 * REACH, PHASES = 256 };
 
+/* A ring spans hundreds of cells. Rings wait until so many can be added together, a few rows at a
+ * time, which then stay in the processor's nearest cache. */
+enum { WAITING_RINGS = 64, ROWS_AT_ONCE = ITR_RING_VALUES };
+
+typedef struct {
+    itr_ring shape; /* in cells */
+    int first, end; /* of its cells */
+    itr_channel_values areas;
+} waiting_ring;
+
 typedef struct {
     double width;
-    int zero;      /* the cell at rest */
-    double *cells; /* [2 zero + 1][channel] */
+    int zero;           /* the cell at rest */
+    double *cells;      /* [2 zero + 1][channel], aligned for vectors */
+    double *ring_areas; /* [WAITING_RINGS][channel], likewise */
+    double *memory;     /* of those two */
+    int waiting;
+    waiting_ring rings[WAITING_RINGS];
 } grid;
 
 struct itr_profile {
@@ -42,22 +57,29 @@ struct itr_profile {
         *below; /* the mixture with TAPS empty cells at each end, and its sums before each */
 };
 
+static grid grid_of(double width, double reach, int channels)
+{
+    int zero = (int)(reach / width) + MARGIN;
+    size_t rows = 2 * zero + 1;
+    double *memory = g_new0(double, (rows + WAITING_RINGS) * channels + LANES);
+    double *cells = memory + -((uintptr_t)memory / sizeof *memory) % LANES;
+    return (grid){width, zero, cells, cells + rows * channels, .memory = memory};
+}
+
 itr_profile *itr_profile_create(int channels, double fastest, double least_sigma, double most_sigma)
 {
     itr_profile *self = g_new0(itr_profile, 1);
-    self->channels = channels;
+    self->channels = channels = (channels + LANES - 1) / LANES * LANES;
     /* Tails grow from grid to grid, by less than their first length in all. */
     double reach = fastest + 2 * TAIL * most_sigma;
     double width = fmax(least_sigma / NARROWEST, 2 * reach / MOST_CELLS);
     do {
-        int zero = (int)(reach / width) + MARGIN;
-        self->grids[self->count++] =
-            (grid){width, zero, g_new0(double, (size_t)(2 * zero + 1) * channels)};
+        self->grids[self->count++] = grid_of(width, reach, channels);
         width *= 2;
     } while (NARROWEST * width <= most_sigma);
     self->finest = self->grids + self->count - 1;
     int cells = 2 * self->grids->zero + 1;
-    self->weights = g_new0(double, cells);
+    self->weights = g_new0(double, cells + LANES);
     self->area = g_new0(double, cells + 2 * TAPS);
     self->below = g_new0(double, cells + 2 * TAPS);
     self->least_sigma = NARROWEST * self->grids->width;
@@ -74,7 +96,7 @@ void itr_profile_free(itr_profile *profile)
     if (!profile)
         return;
     for (int g = 0; g < profile->count; g++)
-        g_free(profile->grids[g].cells);
+        g_free(profile->grids[g].memory);
     g_free(profile->weights);
     g_free(profile->by_width);
     g_free(profile->shapes);
@@ -88,29 +110,21 @@ double itr_profile_sigma(const itr_profile *profile, double sigma)
     return MAX(sigma, profile->least_sigma);
 }
 
-/* With a constant width, the areas stay in registers. */
-static inline __attribute__((always_inline)) void
-add_to_columns(double *restrict row, size_t stride, const double *restrict weights, int count,
-               const double *restrict area, int width)
-{
-    for (int i = 0; i < count; i++, row += stride)
-#pragma GCC unroll 16
-        for (int c = 0; c < width; c++)
-            row[c] += weights[i] * area[c];
-}
-
 /* Add the areas, times a weight for each, to some adjacent rows of channels. */
 ITR_FOR_EACH_CPU static void add_to_rows(double *rows, int channels, const double *weights,
                                          int count, itr_channel_values areas)
 {
-    enum { LANES = 4, BLOCK = 4 * LANES };
-    int c = 0;
-    for (; c + BLOCK <= areas.count; c += BLOCK)
-        add_to_columns(rows + areas.first + c, channels, weights, count, areas.value + c, BLOCK);
-    for (; c + LANES <= areas.count; c += LANES)
-        add_to_columns(rows + areas.first + c, channels, weights, count, areas.value + c, LANES);
-    for (; c < areas.count; c++)
-        add_to_columns(rows + areas.first + c, channels, weights, count, areas.value + c, 1);
+    const double *restrict area = areas.value;
+    for (int i = 0; i < count; i++) {
+        double *restrict row = rows + (size_t)i * channels + areas.first, weight = weights[i];
+        int c = 0;
+        for (; c + LANES <= areas.count; c += LANES)
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                row[c + lane] += weight * area[c + lane];
+        for (; c < areas.count; c++)
+            row[c] += weight * area[c];
+    }
 }
 
 static void empty_weights(itr_profile *self, const grid *onto, int first, int end,
@@ -122,14 +136,15 @@ static void empty_weights(itr_profile *self, const grid *onto, int first, int en
 }
 
 /* Gaussians that overlap have their weights summed before the channels are touched. */
-static void spread(itr_profile *self, const grid *onto, const double *centres, int count,
-                   double sigma, itr_channel_values areas)
+ITR_FOR_EACH_CPU static void spread(itr_profile *self, const grid *onto, const double *centres,
+                                    int count, double sigma, itr_channel_values areas)
 {
-    double ratio = sigma / onto->width, variance = ratio * ratio - 1, deviation = sqrt(variance);
-    double height = 1 / (sqrt(2 * G_PI) * deviation * count), change = exp(-1 / variance);
+    double per_width = 1 / onto->width, variance = sigma * per_width * sigma * per_width - 1;
+    double deviation = sqrt(variance), bend = -1 / (2 * variance);
+    double height = 1 / (sqrt(2 * G_PI) * deviation * count);
     int held_first = 0, held_end = 0;
     for (int p = 0; p < count; p++) {
-        double at = centres[p] / onto->width + onto->zero;
+        double at = centres[p] * per_width + onto->zero;
         int first = MAX((int)(at - TAIL * deviation) + 1, 0),
             end = MIN((int)(at + TAIL * deviation), 2 * onto->zero) + 1;
         if (first >= end)
@@ -140,26 +155,55 @@ static void spread(itr_profile *self, const grid *onto, const double *centres, i
         }
         held_first = MIN(held_first, first);
         held_end = MAX(held_end, end);
-        /* From cell to cell the weight changes by a factor, which itself changes by a constant. */
-        double x = first - at, weight = height * exp(-x * x / (2 * variance)),
-               factor = exp(-(x + 0.5) / variance);
-        for (int i = first; i < end; i++) {
-            self->weights[i] += weight;
-            weight *= factor;
-            factor *= change;
+        for (int i = first; i < end; i += LANES) {
+            double *weight = self->weights + i, start = i - at, left = end - i;
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++) {
+                double x = start + lane, part = height * itr_series_exp(bend * x * x);
+                weight[lane] += lane < left ? part : 0;
+            }
         }
     }
     empty_weights(self, onto, held_first, held_end, areas);
 }
 
-static void add_to_grid(itr_profile *self, const double *centres, int count, double sigma,
-                        itr_channel_values areas)
+static grid *grid_for(itr_profile *self, double sigma)
 {
     grid *onto = self->grids + self->count - 1;
     while (NARROWEST * onto->width > sigma)
         onto--;
     self->finest = MIN(self->finest, onto);
-    spread(self, onto, centres, count, sigma, areas);
+    return onto;
+}
+
+static void add_waiting_rings(const itr_profile *self, grid *onto)
+{
+    for (int row = 0; onto->waiting && row <= 2 * onto->zero; row += ROWS_AT_ONCE)
+        for (const waiting_ring *ring = onto->rings; ring < onto->rings + onto->waiting; ring++) {
+            int first = MAX(ring->first, row), count = MIN(ring->end, row + ROWS_AT_ONCE) - first;
+            if (count <= 0)
+                continue;
+            double weights[ROWS_AT_ONCE];
+            itr_ring_profile(&ring->shape, first, count, weights);
+            add_to_rows(onto->cells + (size_t)first * self->channels, self->channels, weights,
+                        count, ring->areas);
+        }
+    onto->waiting = 0;
+}
+
+void itr_profile_add_ring(itr_profile *profile, itr_ring ring, itr_channel_values areas)
+{
+    grid *onto = grid_for(profile, ring.sigma);
+    double ratio = ring.sigma / onto->width;
+    itr_ring shape = {ring.centre / onto->width + onto->zero, ring.swing / onto->width,
+                      sqrt(ratio * ratio - 1)};
+    double reach = shape.swing + TAIL * shape.sigma;
+    areas.value = memcpy(onto->ring_areas + (size_t)onto->waiting * profile->channels, areas.value,
+                         sizeof(double) * areas.count);
+    onto->rings[onto->waiting++] = (waiting_ring){shape, (int)(shape.centre - reach) + 1,
+                                                  (int)(shape.centre + reach) + 1, areas};
+    if (onto->waiting == WAITING_RINGS)
+        add_waiting_rings(profile, onto);
 }
 
 void itr_profile_add(itr_profile *profile, const double *centres, int count, double sigma,
@@ -167,7 +211,7 @@ void itr_profile_add(itr_profile *profile, const double *centres, int count, dou
 {
     sigma = itr_profile_sigma(profile, sigma);
     if (!profile->by_width) {
-        add_to_grid(profile, centres, count, sigma, areas);
+        spread(profile, grid_for(profile, sigma), centres, count, sigma, areas);
         return;
     }
     double at = log(sigma / profile->least_sigma) / WIDTH_STEP, weights[4];
@@ -191,11 +235,13 @@ static itr_channel_values filled_part(const double *row, int channels)
 void itr_profile_finish(itr_profile *profile)
 {
     size_t channels = profile->channels;
+    for (int g = 0; g < profile->count; g++)
+        add_waiting_rings(profile, &profile->grids[g]);
     for (int w = 0; w < profile->widths; w++) {
         itr_channel_values areas = filled_part(profile->by_width + w * channels, profile->channels);
+        double sigma = profile->least_sigma * exp(w * WIDTH_STEP);
         if (areas.count)
-            add_to_grid(profile, &(double){0}, 1, profile->least_sigma * exp(w * WIDTH_STEP),
-                        areas);
+            spread(profile, grid_for(profile, sigma), &(double){0}, 1, sigma, areas);
     }
     for (grid *coarse = profile->grids + profile->count - 1; coarse > profile->finest; coarse--)
         for (int i = 0; i <= 2 * coarse->zero; i++) {

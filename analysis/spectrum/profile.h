@@ -4,12 +4,17 @@
 #define ITR_ANALYSIS_SPECTRUM_PROFILE_H
 
 #include "analysis/emission/bins.h"
+#include "analysis/spectrum/ring.h"
 
 /** Adjacent channels, and a number for each. */
 typedef struct {
     int first, count;
     const double *value;
 } itr_channel_values;
+
+/** Channels are added fastest in whole groups of this many. A profile's last group is filled up
+ *  with empty ones. */
+enum { ITR_PROFILE_LANES = 8 };
 
 typedef struct itr_profile itr_profile;
 
@@ -26,6 +31,9 @@ double itr_profile_sigma(const itr_profile *profile, double sigma);
 /** Share the areas evenly among Gaussians at these centres. */
 void itr_profile_add(itr_profile *profile, const double *centres, int count, double sigma,
                      itr_channel_values areas);
+
+/** Give the areas the profile of a ring, whose sigma is one from itr_profile_sigma. */
+void itr_profile_add_ring(itr_profile *profile, itr_ring ring, itr_channel_values areas);
 
 /** Call this between the last addition and the first shape. */
 void itr_profile_finish(itr_profile *profile);

@@ -6,8 +6,7 @@
 /* Rings and shells are cut into so many parts in all, and each within these limits. */
 enum { ALL_PARTS = 1 << 24, FEWEST_PARTS = 8, MOST_PARTS = 1 << 17 };
 
-/* Multiples of these, less their whole parts, spread evenly from 0 to 1. */
-#define GOLDEN 0.6180339887498949
+/* sqrt(2) - 1, for a second sequence like that of ITR_GOLDEN. */
 #define SILVER 0.4142135623730951
 
 void itr_shares_clear(itr_shares *shares)
@@ -75,7 +74,7 @@ typedef struct {
 static int cut_shell(const cutter *self, size_t row, double radius, float *speeds)
 {
     double start = fmod((double)row * SILVER + 0.5, 1);
-    angle turn = angle_of(2 * G_PI * GOLDEN * (double)row);
+    angle turn = angle_of(2 * G_PI * ITR_GOLDEN * (double)row);
     int inside = 0;
     for (int p = 0; p < self->parts; p++) {
         double toward = 2 * (p + start) / self->parts - 1, out = radius * sqrt(1 - toward * toward);
@@ -130,7 +129,7 @@ static void cut_all(const itr_view *view, const itr_aperture *aperture, itr_map_
     g_autofree angle *angles = g_new(angle, parts);
     g_autofree float *speeds = g_new(float, parts);
     for (int p = 0; p < parts; p++)
-        angles[p] = angle_of(2 * G_PI * p * (shells ? GOLDEN : 1.0 / parts));
+        angles[p] = angle_of(2 * G_PI * p * (shells ? ITR_GOLDEN : 1.0 / parts));
     const cutter cutting = {view, aperture, parts, angles};
     shares->speeds = g_array_new(FALSE, FALSE, sizeof *speeds);
     shares->first = g_new0(uint32_t, places->count + 1);

@@ -5,6 +5,10 @@
 #include "analysis/view/tracers.h"
 #include "io/coordinates.h"
 
+/** The multiples of this, less their whole parts, spread evenly from 0 to 1. That staggers the
+ *  points that rings and shells are cut into. */
+#define ITR_GOLDEN 0.6180339887498949
+
 typedef struct {
     const itr_map_request *request;
     itr_coordinates coordinates;

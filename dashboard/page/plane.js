@@ -19,7 +19,7 @@ export function pixelsOf(map) {
 const coordinate = (scale, value) => scale.logarithmic ? Math.log10(value) : value;
 
 /** From a value to a pixel of a canvas. Each side of a diverging scale has its own slope. */
-function painter(scale) {
+function colouring(scale) {
   const colours = new Uint32Array(bytesOf(scale.colours).buffer)
     .map(rgb => 0xff000000 | (rgb & 0xff) << 16 | rgb & 0xff00 | rgb >> 16);
   const [low, high] = scale.range, start = coordinate(scale, low), span = coordinate(scale, high) - start;
@@ -99,7 +99,7 @@ export function planeFigure(handlers) {
   const node = make("figure.map", caption, message, frame, readout, key);
 
   function draw(scale) {
-    const {values, grey} = pixelsOf(map), colourOf = painter(scale);
+    const {values, grey} = pixelsOf(map), colourOf = colouring(scale);
     paint(picture, map.axes[0].pixels, map.axes[1].pixels, p =>
       grey?.[p] ? GREY : Number.isNaN(values[p]) ? 0 : colourOf(values[p] * map.factor));
     const ends = scale.range.map(end => coordinate(scale, end));
