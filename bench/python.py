@@ -71,8 +71,8 @@ def python(bench: Bench) -> None:
     warnings.simplefilter("ignore", iontrace.RunWarning)
     one_tracer(iontrace, bench)
     large = bench.scaled(1_000_000)
-    print(f"\nPython: {SNAPSHOTS} snapshots, in CPU seconds")
+    print(f"\nPython: {SNAPSHOTS} snapshots, in CPU ms")
     print_row("", "100 tracers", f"{large:,}")
     small = time_calls(iontrace, bench, 100)
     for label, seconds in time_calls(iontrace, bench, large).items():
-        print_row(label, f"{small[label]:.4f}", f"{seconds:.3f}")
+        print_row(label, f"{1e3 * small[label]:.2f}", f"{1e3 * seconds:.2f}")

@@ -122,12 +122,9 @@ static void show_datasets(const itr_result *result)
 
 static void show_frames(const char *directory)
 {
-    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
-    int frames = 0;
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));)
-        frames += g_pattern_match_simple("frame_*.h5", entry);
-    if (frames > 0)
-        show("Frames", "%d", frames);
+    g_autoptr(GPtrArray) frames = itr_result_list_frames(directory);
+    if (frames->len > 0)
+        show("Frames", "%u", frames->len);
 }
 
 static itr_status describe_result(const char *path, itr_error *err)

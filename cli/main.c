@@ -99,7 +99,7 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == ITR_OK)
         status = itr_fail(&err, "standard output: %s", g_strerror(errno));
     /* Before MPI ends, since a launcher may stop every rank as soon as one has exited. */
-    if (status != ITR_OK && itr_ranks_speaker())
+    if (status != ITR_OK && itr_ranks_prints())
         fprintf(stderr, "iontrace: %s\n", err.message);
     itr_ranks_finish();
     return (int)status;

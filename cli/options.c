@@ -165,7 +165,7 @@ static itr_status gather(int argc, char **argv, const GOptionEntry *options, gat
 
 static itr_status answer(char *text, itr_arguments *arguments)
 {
-    if (itr_ranks_speaker())
+    if (itr_ranks_prints())
         fputs(text, stdout);
     g_free(text);
     arguments->answered = true;

@@ -17,9 +17,9 @@ typedef struct {
     double trial_s;
     char *memory, *out, *script, *scheduler, *limit, *account, *queue, *launcher;
     gboolean json, force, resume, quiet;
-} wishes;
+} typed_options;
 
-static itr_status read_node(const wishes *given, itr_node *node, itr_error *err)
+static itr_status read_node(const typed_options *given, itr_node *node, itr_error *err)
 {
     if (given->nodes < 1 || given->nodes > MOST_NODES)
         return itr_misuse(err, "--nodes takes 1 to %d", MOST_NODES);
@@ -54,7 +54,7 @@ static itr_status read_limit(const char *text, double *seconds, itr_error *err)
                       text);
 }
 
-static itr_status read_script(const wishes *given, itr_script *script, char ***launcher,
+static itr_status read_script(const typed_options *given, itr_script *script, char ***launcher,
                               itr_error *err)
 {
     *script = (itr_script){given->script, .account = given->account, .queue = given->queue};
@@ -80,7 +80,7 @@ static itr_status read_script(const wishes *given, itr_script *script, char ***l
     return ITR_OK;
 }
 
-static itr_status plan(const wishes *given, const itr_arguments *arguments, itr_error *err)
+static itr_status plan(const typed_options *given, const itr_arguments *arguments, itr_error *err)
 {
     const itr_run_request request = {.inputs = (const char *const *)arguments->operands,
                                      .out = given->out,
@@ -117,7 +117,7 @@ static itr_status plan(const wishes *given, const itr_arguments *arguments, itr_
 
 itr_status itr_command_plan(int argc, char **argv, itr_error *err)
 {
-    wishes given = {.nodes = 1, .trial_s = 5, .cores = itr_this_node().cores};
+    typed_options given = {.nodes = 1, .trial_s = 5, .cores = itr_this_node().cores};
     const GOptionEntry options[] = {
         {"nodes", 0, 0, G_OPTION_ARG_INT, &given.nodes, "The nodes to plan for. [default: 1]", "N"},
         {"cores", 0, 0, G_OPTION_ARG_INT, &given.cores, "Of a node. [default: this machine's]",

@@ -93,7 +93,7 @@ void itr_ranks_finish(void)
         MPI_Finalize();
 }
 
-bool itr_ranks_speaker(void)
+bool itr_ranks_prints(void)
 {
     return job.rank == 0;
 }

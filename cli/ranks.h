@@ -26,6 +26,6 @@ itr_status itr_ranks_start_alone(const itr_usage *usage, int argc, char **argv,
 void itr_ranks_finish(void);
 
 /** Whether this process prints: it is the first rank of its job, or has not started MPI. */
-bool itr_ranks_speaker(void);
+bool itr_ranks_prints(void);
 
 #endif

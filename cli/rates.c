@@ -211,9 +211,8 @@ static itr_status answer(const char *chianti, const request *asked, itr_error *e
     describe(rates, elements);
     if (asked->out)
         print_line("Wrote", asked->out);
-    for (int z = 1; z <= ITR_MAX_Z && t_k->len; z++)
-        if (elements & ITR_ELEMENT(z))
-            print_equilibrium(rates, z, t_k);
+    ITR_FOR_ELEMENTS (z, t_k->len ? elements : 0)
+        print_equilibrium(rates, z, t_k);
     return ITR_OK;
 }
 
@@ -229,9 +228,9 @@ itr_status itr_command_rates(int argc, char **argv, itr_error *err)
                         "Use this table in place of the built-in one."),
         ITR_TEXT_OPTION("out", &asked.out, "FILE",
                         "Write the table as HDF5, for \"iontrace run --rates\"."),
-        {"force", 0, 0, G_OPTION_ARG_NONE, &asked.force, "Replace that file if it exists.", NULL},
-        {"packed", 0, 0, G_OPTION_ARG_NONE, &asked.packed,
-         "Write it in the form that is built into the program instead.", NULL},
+        ITR_FORCE_OPTION(&asked.force),
+        ITR_FLAG_OPTION("packed", &asked.packed,
+                        "Write it in the form that is built into the program instead."),
         ITR_FLAG_OPTION("emission", &asked.emission,
                         "Describe or write the table of lines and continua for spectra instead."),
         ITR_TEXT_OPTION(

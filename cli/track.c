@@ -41,7 +41,8 @@ static itr_status parse_tags(const char *text, GArray *tags, itr_error *err)
 }
 
 /* Add the tags that `where` selects, or else make sure that the result has those given. */
-static itr_status consult(const itr_result *result, const char *where, GArray *tags, itr_error *err)
+static itr_status select_from(const itr_result *result, const char *where, GArray *tags,
+                              itr_error *err)
 {
     g_autofree int64_t *held = NULL;
     ITR_TRY(itr_result_read_tags(result, &held, err));
@@ -72,7 +73,7 @@ static itr_status choose_tags(const choices *given, const itr_result *result, it
     if (given->tags)
         ITR_TRY(parse_tags(given->tags, tags, err));
     if (result)
-        ITR_TRY(consult(result, given->where, tags, err));
+        ITR_TRY(select_from(result, given->where, tags, err));
     else if (given->where)
         return itr_misuse(err, "--where: selects from a result; for inputs, give --tags");
     return itr_tracks_choose(tracks, (const int64_t *)(void *)tags->data, tags->len, err);

@@ -18,9 +18,9 @@ typedef struct {
     const char *onset; /* a dataset of times, or NULL */
 } doubt;
 
-static const doubt AILMENTS[] = {{"repairs", "repairs", 0, "repair_time"},
-                                 {"cadence", "cadence_error", ITR_UNRESOLVED_CHARGES, "shock_time"},
-                                 {"drift", NULL, 1e-6, NULL}};
+static const doubt DOUBTS[] = {{"repairs", "repairs", 0, "repair_time"},
+                               {"cadence", "cadence_error", ITR_UNRESOLVED_CHARGES, "shock_time"},
+                               {"drift", NULL, 1e-6, NULL}};
 
 static itr_status add_drift(const itr_result *result, const itr_result_dataset *ions, double *drift,
                             itr_error *err)
@@ -61,11 +61,11 @@ itr_status itr_marked_asked(const itr_http_request *http, const itr_result *resu
                             itr_error *err)
 {
     const char *name = itr_argument(http, "mark", 0);
-    const doubt *kind = AILMENTS;
+    const doubt *kind = DOUBTS;
     if (!name)
         return ITR_OK;
     while (!g_str_equal(kind->name, name))
-        if (++kind == AILMENTS + G_N_ELEMENTS(AILMENTS))
+        if (++kind == DOUBTS + G_N_ELEMENTS(DOUBTS))
             return itr_misuse(err, "mark: must be repairs, cadence or drift, not \"%s\"", name);
     g_autofree double *values = NULL;
     ITR_TRY(measure(result, kind, &values, err));
@@ -75,7 +75,7 @@ itr_status itr_marked_asked(const itr_http_request *http, const itr_result *resu
     return ITR_OK;
 }
 
-/* The number of ailing tracers over time. */
+/* The number of doubtful tracers over time. */
 static itr_status add_onsets(const itr_result *result, const doubt *kind, const double *values,
                              json_t *found, itr_error *err)
 {
@@ -117,15 +117,15 @@ itr_status itr_answer_health(const itr_http_request *http, json_t *answer, itr_e
     g_autofree int64_t *tags = NULL;
     ITR_TRY(itr_frame_open(http, 0, &result, err));
     ITR_TRY(itr_result_read_tags(result, &tags, err));
-    for (const doubt *kind = AILMENTS; kind < AILMENTS + G_N_ELEMENTS(AILMENTS); kind++) {
+    for (const doubt *kind = DOUBTS; kind < DOUBTS + G_N_ELEMENTS(DOUBTS); kind++) {
         g_autofree double *values = NULL;
         ITR_TRY(measure(result, kind, &values, err));
         if (!values)
             continue;
-        json_int_t ailing = 0;
+        json_int_t doubtful = 0;
         for (size_t t = 0; t < result->tracers; t++)
-            ailing += values[t] > kind->limit;
-        json_t *found = json_pack("{sI sI sf}", "tracers", ailing, "of",
+            doubtful += values[t] > kind->limit;
+        json_t *found = json_pack("{sI sI sf}", "tracers", doubtful, "of",
                                   (json_int_t)result->tracers, "limit", kind->limit);
         json_object_set_new(answer, kind->name, found);
         if (kind->onset)

@@ -4,8 +4,8 @@
 
 #include "dashboard/http_request.h"
 
-/** Which tracers have the ailment that the argument "mark" names. *marked is NULL if there is no
- *  such argument; free it with g_free. */
+/** Which tracers have the kind of doubt that the argument "mark" names. *marked is NULL if there is
+ * no such argument; free it with g_free. */
 itr_status itr_marked_asked(const itr_http_request *http, const itr_result *result, bool **marked,
                             itr_error *err);
 

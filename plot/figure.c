@@ -307,8 +307,10 @@ static void paint(const itr_canvas *canvas, const void *subject)
         y -= LEGEND_MARGIN;
     }
     if (fig->image->holds)
-        itr_canvas_text(canvas, (itr_text_place){EDGE, y, .room = fig->page.width - 2 * EDGE},
-                        fig->image->holds);
+        itr_canvas_text(
+            canvas,
+            (itr_text_place){fig->room.left, y, .room = fig->page.width - fig->room.left - EDGE},
+            fig->image->holds);
 }
 
 static itr_status encode(const itr_image *image, bool png, GByteArray *bytes, itr_error *err)

@@ -239,17 +239,16 @@ def test_lines_that_an_element_lacks_are_refused(refusal, state, tmp_path):
         "map", state(1e5, only("H", 0)), "--quantity", "line/H/w", "--out", tmp_path / "m.png")
 
 
-@pytest.mark.parametrize("swing_in_sigmas", [5.9, 6.1, 9, 200])
-def test_many_narrow_rings_leave_no_noise(spectrum, tmp_path, swing_in_sigmas):
-    """Copies of one ring, among others that are too many for each to be cut into enough points.
-    O VII's forbidden line comes from recombination here, and so has no satellites."""
-    kelvin, count = 2e5, 400_000
+@pytest.mark.parametrize("swing_in_sigmas", [5.9, 6.1, 9, 60])
+def test_a_ring_has_the_profile_of_its_parts(spectrum, tmp_path, swing_in_sigmas):
+    """On both sides of the swing from which rings are no longer cut into points. O VII's forbidden
+    line comes from recombination here, and so has no satellites."""
+    kelvin, count = 2e5, 100
     sigma = np.sqrt(1e7 * constants.k * kelvin / ATOM_G["O"])
-    shines = np.random.default_rng(7).random(count) < 0.01
     gas = {"electron_temperature": np.full(count, 2e6), "temperature": np.full(count, kelvin),
-           "position": np.full((count, 2), 1e18),
+           "mass": np.full(count, 1e28), "position": np.full((count, 2), 1e18),
            "velocity": np.tile([swing_in_sigmas * sigma, 0], (count, 1)),
-           "ions/O": np.eye(9, dtype="f4")[np.where(shines, 7, 0)]}
+           "ions/O": [only("O", 7)["O"]] * count}
     result = write_gas(tmp_path / "gas.h5", gas, "cylindrical", mass_fractions="O:1")
     kev, reach = 12.39841984 / 22.0977, (swing_in_sigmas + 6) * sigma / LIGHT
     edges, photons = spectrum(result, kev * (1 - reach), kev * (1 + reach), 500, "lines",

@@ -115,7 +115,7 @@ static itr_status read_amount(const itr_plasma *gas, itr_light chosen, const itr
     quantity->column_label = quantity->label;
     quantity->label = g_strconcat(quantity->column_label, " emission", NULL);
     quantity->unit_area = pow(ITR_ARCSEC * itr_angular_distance(observer), 2);
-    quantity->habit = (itr_scale_habit){.decades = 8};
+    quantity->usual_scale = (itr_scale_defaults){.decades = 8};
     return itr_light_add(gas, &chosen, quantity->value, err);
 }
 
@@ -131,7 +131,7 @@ static void divide(size_t rows, double factor, itr_quantity *quantity)
 static itr_status read_centroid(const itr_plasma *gas, itr_light lines, itr_quantity *quantity,
                                 itr_error *err)
 {
-    quantity->habit = (itr_scale_habit){4, .linear = true};
+    quantity->usual_scale = (itr_scale_defaults){4, .linear = true};
     quantity->weight_label = "the lines' photons";
     quantity->weight = g_new0(double, gas->result->tracers + 1);
     ITR_TRY(itr_light_add(gas, &lines, quantity->weight, err));
@@ -146,7 +146,7 @@ static itr_status read_equivalent_width(itr_plasma *gas, itr_light lines, double
                                         itr_quantity *quantity, itr_error *err)
 {
     const itr_result *result = gas->result;
-    quantity->habit = (itr_scale_habit){.decades = 4};
+    quantity->usual_scale = (itr_scale_defaults){.decades = 4};
     quantity->weight_label = "the continuum";
     quantity->weight = g_new0(double, result->tracers + 1);
     ITR_TRY(itr_light_add(gas, &lines, quantity->value, err));

@@ -127,7 +127,7 @@ static itr_status visit_emitter(const reader *self, size_t e, double atoms_per_g
         if (isnan(ions.fraction[q]))
             return itr_fail(err, "%s: row %zu of %s holds no fractions", self->gas->result->path,
                             emitter->row, self->ions.dataset->name);
-    if (!(ions.t_k >= 0 && isfinite(ions.t_k)))
+    if (self->heat.dataset && !(ions.t_k >= 0 && isfinite(ions.t_k)))
         return itr_fail(err, "%s: row %zu has an impossible %s of %g K", self->gas->result->path,
                         emitter->row, self->heat.dataset->name, ions.t_k);
     ions.t_k = MIN(ions.t_k, HOTTEST_K);

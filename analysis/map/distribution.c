@@ -53,7 +53,7 @@ static itr_status fit_axis(const itr_result *result, itr_quantity *quantity, dou
 static void choose_scale(itr_image *image)
 {
     itr_map_request request = {.scale = ITR_SCALE_LOG, .low = NAN};
-    itr_span span = itr_span_of_image(image, (itr_scale_habit){.decades = DECADES_SHOWN});
+    itr_span span = itr_span_of_image(image, (itr_scale_defaults){.decades = DECADES_SHOWN});
     span.faintest = fmin(span.faintest, span.most / 10);
     image->scale.logarithmic = true;
     itr_scale_fit(image, span, &request);

@@ -43,11 +43,11 @@ itr_status itr_map_make(const itr_result *result, const itr_map_request *request
         expose(&request->observer, image);
     } else {
         itr_span of_tracers =
-            itr_span_of(tracers.value, tracers.grey, tracers.count, tracers.habit);
+            itr_span_of(tracers.value, tracers.grey, tracers.count, tracers.usual_scale);
         ITR_TRY(itr_scale_choose(of_tracers, request, &image->scale, err));
         ITR_TRY(itr_map_slice(result, request, &tracers, image, err));
     }
-    itr_span shown = itr_span_of_image(image, tracers.habit);
+    itr_span shown = itr_span_of_image(image, tracers.usual_scale);
     if (summed)
         ITR_TRY(itr_scale_choose(shown, request, &image->scale, err));
     itr_scale_fit(image, shown, request);

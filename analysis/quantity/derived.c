@@ -181,7 +181,7 @@ itr_status itr_derived_read(const itr_result *result, const char *name, itr_quan
                                .units = r->units,
                                .column_units = r->column_units,
                                .column_label = words_for(of, r->column_words),
-                               .habit = {.decades = 8},
+                               .usual_scale = {.decades = 8},
                                .value = filled(result, 1)};
     return r->multiply(result, of, quantity->value, err);
 }

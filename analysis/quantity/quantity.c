@@ -10,7 +10,7 @@
 typedef struct {
     const char *prefix; /* of the dataset's name; the element follows */
     const char *words;  /* after the element */
-    itr_scale_habit habit;
+    itr_scale_defaults usual_scale;
     bool charge_columns; /* a column for each ion */
     bool differential;
 } family;
@@ -21,10 +21,10 @@ static const family families[] = {
      "differential ionization",
      {4, .linear = true, .diverging = true},
      .differential = true},
-    {"mean_charge/", "mean charge", .habit = {4, .linear = true}},
-    {"ionization_temperature/", "ionization temperature", .habit = {.decades = 8}},
+    {"mean_charge/", "mean charge", .usual_scale = {4, .linear = true}},
+    {"ionization_temperature/", "ionization temperature", .usual_scale = {.decades = 8}},
     {"ions/", "fraction", {.decades = 4}, .charge_columns = true},
-    {"", NULL, .habit = {.decades = 8}},
+    {"", NULL, .usual_scale = {.decades = 8}},
 };
 
 typedef struct {
@@ -127,7 +127,7 @@ static void describe(stored found, itr_quantity *quantity)
     quantity->name = dataset->columns ? g_strdup_printf("%s/%d", dataset->name, found.column)
                                       : g_strdup(dataset->name);
     quantity->units = strcmp(dataset->units, "1") == 0 ? "" : dataset->units;
-    quantity->habit = found.family->habit;
+    quantity->usual_scale = found.family->usual_scale;
     quantity->differential = found.family->differential;
     if (found.family->words && z) {
         quantity->element = z;

@@ -10,7 +10,7 @@ typedef struct {
     bool linear;    /* unless asked otherwise */
     bool diverging; /* even if the values have one sign */
     bool fades;     /* to zero at the edges, so that its least value says nothing */
-} itr_scale_habit;
+} itr_scale_defaults;
 
 /** The quantities of analysis/emission/, for messages. */
 #define ITR_BRIGHTNESS_NAMES "band/LO-HI[/El], line/El/NAME, {lines,centroid,ew}/LO-HI[/El]"
@@ -27,7 +27,7 @@ typedef struct {
     const char *column_units;
     char *column_label;
     double unit_area; /* cm^2, if column_units are per arcsec^2 on the sky; or else 0 */
-    itr_scale_habit habit;
+    itr_scale_defaults usual_scale;
     bool differential; /* says nothing of gas that was never heated */
     int element;       /* whose ionization it describes, or 0 */
     itr_light_kind light;

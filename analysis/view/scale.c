@@ -9,9 +9,10 @@
 /* Where a quantity fades, only values above this share of the geometric mean get a colour. */
 #define FADED 0.2
 
-itr_span itr_span_of(const double *values, const bool *grey, size_t count, itr_scale_habit habit)
+itr_span itr_span_of(const double *values, const bool *grey, size_t count,
+                     itr_scale_defaults usual_scale)
 {
-    itr_span s = {habit, INFINITY, -INFINITY, INFINITY};
+    itr_span s = {usual_scale, INFINITY, -INFINITY, INFINITY};
     for (size_t i = 0; i < count; i++) {
         if (isnan(values[i]) || (grey && grey[i]))
             continue;
@@ -22,9 +23,9 @@ itr_span itr_span_of(const double *values, const bool *grey, size_t count, itr_s
     }
     if (s.most <= 0)
         return s;
-    s.faintest = fmax(s.faintest, s.most * pow(10, -habit.decades));
+    s.faintest = fmax(s.faintest, s.most * pow(10, -usual_scale.decades));
     double logarithms = 0, counted = 0;
-    for (size_t i = 0; habit.fades && i < count; i++)
+    for (size_t i = 0; usual_scale.fades && i < count; i++)
         if (values[i] >= s.faintest) {
             logarithms += log(values[i]);
             counted++;
@@ -34,15 +35,16 @@ itr_span itr_span_of(const double *values, const bool *grey, size_t count, itr_s
     return s;
 }
 
-itr_span itr_span_of_image(const itr_image *image, itr_scale_habit habit)
+itr_span itr_span_of_image(const itr_image *image, itr_scale_defaults usual_scale)
 {
     bool profile = image->axes == 1; /* which draws grey values too */
-    return itr_span_of(image->value, profile ? NULL : image->grey, itr_image_size(image), habit);
+    return itr_span_of(image->value, profile ? NULL : image->grey, itr_image_size(image),
+                       usual_scale);
 }
 
 itr_span itr_span_join(itr_span one, itr_span other)
 {
-    return (itr_span){one.habit, fmin(one.least, other.least), fmax(one.most, other.most),
+    return (itr_span){one.usual_scale, fmin(one.least, other.least), fmax(one.most, other.most),
                       fmin(one.faintest, other.faintest)};
 }
 
@@ -56,7 +58,7 @@ static void cover(itr_colour_scale *scale, itr_span s)
     if (scale->logarithmic) {
         scale->low = s.faintest;
     } else if (scale->diverging) {
-        scale->high = fmax(fmax(-s.least, s.most), s.habit.diverging ? LEAST_DIVERGENCE : 0);
+        scale->high = fmax(fmax(-s.least, s.most), s.usual_scale.diverging ? LEAST_DIVERGENCE : 0);
         scale->low = -scale->high;
     }
     if (scale->high - scale->low <= LEAST_CONTRAST * fabs(scale->high)) {
@@ -75,13 +77,13 @@ itr_status itr_scale_choose(itr_span span, const itr_map_request *request, itr_c
                         request->quantity);
     /* A given range alone decides, so that it looks the same in every frame. */
     if (ranged)
-        span = (itr_span){span.habit, request->low, request->high,
+        span = (itr_span){span.usual_scale, request->low, request->high,
                           request->low > 0 ? request->low : INFINITY};
-    bool suited = request->scale == ITR_SCALE_AUTO && !span.habit.linear && span.least >= 0 &&
+    bool suited = request->scale == ITR_SCALE_AUTO && !span.usual_scale.linear && span.least >= 0 &&
                   span.most >= 100 * span.faintest;
     *scale = (itr_colour_scale){.low = -1, .high = 1, .logarithmic = forced || suited};
     scale->diverging =
-        !scale->logarithmic && (span.habit.diverging || (span.least < 0 && span.most > 0));
+        !scale->logarithmic && (span.usual_scale.diverging || (span.least < 0 && span.most > 0));
     cover(scale, span);
     return ITR_OK;
 }

@@ -8,14 +8,15 @@
 
 /** The values that a scale has to show. Without any, the ends are infinite and crossed. */
 typedef struct {
-    itr_scale_habit habit;
+    itr_scale_defaults usual_scale;
     double least, most;
     double faintest; /* the least positive one worth a colour */
 } itr_span;
 
 /** Of the values that are neither NaN nor grey. `grey` may be NULL. */
-itr_span itr_span_of(const double *values, const bool *grey, size_t count, itr_scale_habit habit);
-itr_span itr_span_of_image(const itr_image *image, itr_scale_habit habit);
+itr_span itr_span_of(const double *values, const bool *grey, size_t count,
+                     itr_scale_defaults usual_scale);
+itr_span itr_span_of_image(const itr_image *image, itr_scale_defaults usual_scale);
 itr_span itr_span_join(itr_span one, itr_span other);
 
 /** Choose the kind of scale, and give it the span's range. */

@@ -11,7 +11,7 @@
 #define HEATED_K 1e5
 
 /* Amounts fade to nothing at the edge of the gas, which would use up a longer scale. */
-static const itr_scale_habit column_habit = {.decades = 4, .fades = true};
+static const itr_scale_defaults column_scale = {.decades = 4, .fades = true};
 
 /* The parts of a request's quantity. Those that it lacks have no values. */
 typedef struct {
@@ -246,9 +246,9 @@ itr_status itr_map_tracers_read(const itr_result *result, const itr_map_request 
     put_on_sky(&parts.top, result->tracers);
     put_on_sky(&parts.bottom, result->tracers);
     tracers->projected = request->project || amount;
-    tracers->habit = ratio    ? (itr_scale_habit){.decades = 4}
-                     : amount ? column_habit
-                              : parts.top.habit;
+    tracers->usual_scale = ratio    ? (itr_scale_defaults){.decades = 4}
+                           : amount ? column_scale
+                                    : parts.top.usual_scale;
     tracers->value = g_new(double, result->tracers);
     tracers->grey = g_new(bool, result->tracers);
     if (parts.weight.value || (amount && ratio))

@@ -18,7 +18,7 @@ typedef struct {
     bool *grey;   /* those that do not count, but show where there is gas; or NULL */
     bool projected;
     bool lacking; /* some are grey for having none of the quantity's element */
-    itr_scale_habit habit;
+    itr_scale_defaults usual_scale;
 } itr_map_tracers;
 
 void itr_map_tracers_clear(itr_map_tracers *tracers);

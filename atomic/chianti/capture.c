@@ -35,9 +35,9 @@ static double milne_integrand(const void *context, double electron_kev)
 static void capture_into(const itr_emission_table *table, int n, int l, itr_level_model *model)
 {
     const itr_level *lowest = NULL;
-    FOR_LEVELS(level, model)
-    if (level->n == n && level->l == l && (!lowest || level->energy < lowest->energy))
-        lowest = level;
+    FOR_LEVELS (level, model)
+        if (level->n == n && level->l == l && (!lowest || level->energy < lowest->energy))
+            lowest = level;
     if (!lowest || lowest->energy >= model->ionization)
         return;
     subshell into = {table,
@@ -48,11 +48,12 @@ static void capture_into(const itr_emission_table *table, int n, int l, itr_leve
         flow.cm3_s[node] *=
             ITR_MILNE * 2 * (2 * l + 1) / sqrt(ITR_KEV_PER_K * itr_flow_temperatures()[node]);
     double weights = 0;
-    FOR_LEVELS(level, model)
-    weights += level->n == n && level->l == l && level->core == lowest->core ? level->weight : 0;
-    FOR_LEVELS(level, model)
-    if (level->n == n && level->l == l && level->core == lowest->core)
-        itr_flow_add(&level->in[ITR_RADIATIVE_CAPTURE], level->weight / weights, &flow);
+    FOR_LEVELS (level, model)
+        weights +=
+            level->n == n && level->l == l && level->core == lowest->core ? level->weight : 0;
+    FOR_LEVELS (level, model)
+        if (level->n == n && level->l == l && level->core == lowest->core)
+            itr_flow_add(&level->in[ITR_RADIATIVE_CAPTURE], level->weight / weights, &flow);
 }
 
 /* Kramers' rate into shell n, up to a factor, with ln(1 + 1/x) for exp(x) E1(x). */
@@ -65,9 +66,9 @@ static double kramers_rate(double n, int charge, double kt)
 static int top_shell(const itr_level_model *model)
 {
     int top = 0;
-    FOR_LEVELS(level, model)
-    if (level->in[ITR_RADIATIVE_CAPTURE].flows)
-        top = MAX(top, level->n);
+    FOR_LEVELS (level, model)
+        if (level->in[ITR_RADIATIVE_CAPTURE].flows)
+            top = MAX(top, level->n);
     return top;
 }
 
@@ -85,8 +86,8 @@ void itr_add_radiative_capture(const itr_emission_table *table, itr_level_model 
         for (int n = top, width = 1; n <= LAST_SHELL; n += width, width = 1 + n / 16)
             all += width * kramers_rate(n + (width - 1) / 2.0, charge, kt);
         all /= kramers_rate(top, charge, kt);
-        FOR_LEVELS(level, model)
-        level->in[ITR_RADIATIVE_CAPTURE].cm3_s[node] *= level->n == top ? all : 1;
+        FOR_LEVELS (level, model)
+            level->in[ITR_RADIATIVE_CAPTURE].cm3_s[node] *= level->n == top ? all : 1;
     }
 }
 
@@ -126,8 +127,7 @@ static void balance_autoionization(itr_level_model *model, itr_flow *listed)
     itr_flow flow = {.flows = true};
     for (int node = 0; node < ITR_YIELD_NODES; node++)
         flow.cm3_s[node] = SAHA_CM3_K * pow(itr_flow_temperatures()[node], -1.5);
-    FOR_LEVELS(level, model)
-    {
+    FOR_LEVELS (level, model) {
         flow.threshold = level->energy - model->ionization;
         if (flow.threshold <= 0 || level->to_ground <= 0)
             continue;
@@ -150,16 +150,15 @@ itr_status itr_add_dielectronic_capture(const itr_chianti *database, itr_level_m
     if (model->electrons > 3)
         ITR_TRY(read_resonances(ion_with(database, model->z, model->electrons - 1), 0, &all, err));
     double radiative[ITR_YIELD_NODES] = {0};
-    FOR_LEVELS(level, model)
-    for (int node = 0; node < ITR_YIELD_NODES && level->n > model->levels[0].n; node++)
-        radiative[node] += level->in[ITR_RADIATIVE_CAPTURE].cm3_s[node];
+    FOR_LEVELS (level, model)
+        for (int node = 0; node < ITR_YIELD_NODES && level->n > model->levels[0].n; node++)
+            radiative[node] += level->in[ITR_RADIATIVE_CAPTURE].cm3_s[node];
     for (int node = 0; node < ITR_YIELD_NODES; node++) {
         double total = all.flows ? itr_flow_at(&all, node) : 0;
         unlisted[node] =
             total > 0 ? fmax(1 - itr_flow_at(&listed, node) / total, LEAST_UNLISTED) : 1;
     }
-    FOR_LEVELS(level, model)
-    {
+    FOR_LEVELS (level, model) {
         const itr_flow *guide = &level->in[ITR_RADIATIVE_CAPTURE];
         if (!guide->flows || level->n <= model->levels[0].n)
             continue;
@@ -180,9 +179,9 @@ itr_status itr_add_unresolved_satellites(const itr_chianti *database, itr_level_
     if (model->levels[0].n != 2 || model->electrons < 3 || model->electrons == model->z)
         return ITR_OK;
     double within_shell = 0, strengths = 0;
-    FOR_LEVELS(level, model)
-    if (itr_level_kind_of(model, level) == ITR_WITHIN_SHELL)
-        within_shell = fmax(within_shell, level->energy);
+    FOR_LEVELS (level, model)
+        if (itr_level_kind_of(model, level) == ITR_WITHIN_SHELL)
+            within_shell = fmax(within_shell, level->energy);
     itr_flow flow;
     ITR_TRY(
         read_resonances(ion_with(database, model->z, model->electrons), within_shell, &flow, err));

@@ -92,7 +92,7 @@ static itr_status add_transition(itr_chianti_file *file, double factor, itr_rate
     for (int node = 0; node < curve.nodes; node++) {
         double t_k = curve.t_k[node], e = EV_PER_K * t_k / (RYDBERG_EV * row.value[ENERGY_RY]);
         double strength = itr_collision_strength(&spline, (int)type, scale, e);
-        curve.cm3_s[node] += factor * 8.63e-6 * strength * exp(-1 / e) / sqrt(t_k);
+        curve.cm3_s[node] += factor * ITR_RATE_PER_STRENGTH * strength * exp(-1 / e) / sqrt(t_k);
     }
     return ITR_OK;
 }

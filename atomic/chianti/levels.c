@@ -153,7 +153,7 @@ static itr_status add_excitation(itr_chianti_ion ion, itr_level_model *model, it
                 err, &file, facts, "needs a type from 1 to 6, an energy, a scale and rising nodes");
         itr_flow flow = {true, v[ENERGY_RY] * ITR_RYDBERG_KEV, {0}};
         for (int node = 0; node < ITR_YIELD_NODES; node++)
-            flow.cm3_s[node] = 8.63e-6 / sqrt(t_k[node]) *
+            flow.cm3_s[node] = ITR_RATE_PER_STRENGTH / sqrt(t_k[node]) *
                                itr_collision_strength(&spline, (int)v[TYPE], v[SCALE],
                                                       ITR_KEV_PER_K * t_k[node] / flow.threshold);
         itr_flow_add(&model->levels[upper].in[ITR_EXCITATION], 1 / model->levels[0].weight, &flow);

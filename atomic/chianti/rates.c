@@ -34,9 +34,8 @@ itr_status itr_chianti_rates(const char *folder, itr_element_set elements, itr_r
     g_autofree double *t_k = g_new(double, grid.nodes);
     for (int node = 0; node < grid.nodes; node++)
         t_k[node] = pow(10, itr_rate_grid_log_t(grid, node));
-    for (int z = 1; z <= ITR_MAX_Z; z++)
-        if (elements & ITR_ELEMENT(z))
-            ITR_TRY(add_element(&database, z, t_k, rates, err));
+    ITR_FOR_ELEMENTS (z, elements)
+        ITR_TRY(add_element(&database, z, t_k, rates, err));
     *out = g_steal_pointer(&rates);
     return ITR_OK;
 }

@@ -21,4 +21,8 @@ double itr_spline_at(const itr_spline *spline, double x);
 /** Undo the scaling of Burgess & Tully 1992 (A&A 254, 436), of type 1 to 6, where e = kT / dE. */
 double itr_collision_strength(const itr_spline *spline, int type, double scale, double e);
 
+/** A collision strength times this, over sqrt(T / K) and the lower level's weight, is a rate of
+ *  excitation in cm^3/s before its Boltzmann factor. */
+#define ITR_RATE_PER_STRENGTH 8.63e-6
+
 #endif

@@ -54,13 +54,13 @@ export function curvesView() {
     summary.textContent = `Choose curves (${ticked(":checked").length} of ${names.length})`;
   }
 
-  const wishes = () => ({
+  const chosen = () => ({
     show: runs.length > 1 ? address.get("show") : "", curve: address.all("curve"), from: address.get("from"),
     to: address.get("to"),
     logTime: address.get("log_time") === "yes", logValues: address.get("log_values") === "yes"});
 
   const charts = outlet(async ask => {
-    const shown = runs, {show, logTime, logValues, ...query} = wishes();
+    const shown = runs, {show, logTime, logValues, ...query} = chosen();
     const answers = await fetchCurves(ask, shown, show, query), drawn = answers.filter(({curves}) => curves);
     return () => {
       const names = [...new Set(answers.flatMap(answer => answer.names ?? []))];
@@ -98,7 +98,7 @@ export function curvesView() {
     update(shown) {
       runs = shown;
       showing.hidden = runs.length < 2;
-      charts.refresh(runs.map(({id, stamp, step, state}) => [id, stamp, step, state]), wishes());
+      charts.refresh(runs.map(({id, stamp, step, state}) => [id, stamp, step, state]), chosen());
     },
   };
 }

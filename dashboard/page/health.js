@@ -7,7 +7,7 @@ import {naming} from "./frames.js";
 import {mapView} from "./map.js";
 import {duration, number} from "./numbers.js";
 
-const AILMENTS = {
+const DOUBTS = {
   repairs: {title: "Repaired samples", unit: "×", onset: "Tracers by the time of their first repair",
             sign: () => "had a temperature or density at or below zero"},
   cadence: {title: "Cadence too coarse", unit: " charges", onset: "Tracers by the time of their first shock",
@@ -46,9 +46,9 @@ function onsetChart(title, {x, y}, end) {
   return chart({title, lines: [line], across: timeAxis([line]), size: "small"});
 }
 
-function ailmentCard(name, {tracers, of, limit, worst, onsets}, marked, end) {
-  const {title, unit, onset, sign} = AILMENTS[name];
-  return make("div.card", {"data-ailing": tracers > 0},
+function doubtCard(name, {tracers, of, limit, worst, onsets}, marked, end) {
+  const {title, unit, onset, sign} = DOUBTS[name];
+  return make("div.card", {"data-doubtful": tracers > 0},
     make("h3", title, tracers > 0 && make("label", make("input", {
       type: "radio", name: "mark", value: name, checked: name === marked, onchange: () => address.set({mark: name})}),
       "mark on the map")),
@@ -61,16 +61,16 @@ function ailmentCard(name, {tracers, of, limit, worst, onsets}, marked, end) {
 
 export function healthView(page) {
   let run, frame;
-  const ailments = outlet(async ask => {
+  const doubts = outlet(async ask => {
     const end = frame?.time, found = frame ? await ask("health", naming([run, frame])) : {};
     return () => {
       const marked = [address.get("mark"), ...Object.keys(found)].find(name => found[name]?.tracers > 0);
       map.mark(marked);
-      return Object.entries(found).map(([name, each]) => ailmentCard(name, each, marked, end));
+      return Object.entries(found).map(([name, each]) => doubtCard(name, each, marked, end));
     };
   });
-  const map = mapView(page, {beside: ailments.node, usual: "temperature", onframe(shown) {
-    ailments.refresh(run.id, frame = shown, address.get("mark"));
+  const map = mapView(page, {beside: doubts.node, usual: "temperature", onframe(shown) {
+    doubts.refresh(run.id, frame = shown, address.get("mark"));
   }});
   const integrals = outlet(async ask => {
     const {curves} = await ask("curves", {...sources([run]), curve: ["mass", "E_total"], show: "change"});
