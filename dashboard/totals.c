@@ -25,7 +25,7 @@ static itr_status mean_of(const itr_result *result, const char *name, int z, dou
     return ITR_OK;
 }
 
-static itr_status add_luminosity(const itr_result *result, const char *band, json_t *luminosities,
+static itr_status add_luminosity(const itr_result *result, const char *band, json_t *answer,
                                  itr_error *err)
 {
     g_autoptr(itr_settings) options = itr_options_create(itr_spectrum_options);
@@ -34,7 +34,9 @@ static itr_status add_luminosity(const itr_result *result, const char *band, jso
     ITR_TRY(itr_option_set(options, "band", band, err));
     ITR_TRY(itr_spectrum_request_read(options, "", &request, err));
     ITR_TRY(itr_spectrum_make(result, &request, &spectrum, err));
-    json_object_set_new(luminosities, band, itr_json_number(spectrum.erg));
+    json_object_set_new(json_object_get(answer, "luminosities"), band,
+                        itr_json_number(spectrum.erg));
+    json_object_set_new(answer, "lacks_elements", json_boolean(spectrum.lacks));
     return ITR_OK;
 }
 
@@ -42,9 +44,8 @@ itr_status itr_answer_totals(const itr_http_request *http, json_t *answer, itr_e
 {
     g_autoptr(itr_result) result = NULL;
     ITR_TRY(itr_frame_open(http, 0, &result, err));
-    json_t *charges = json_object(), *luminosities = json_object();
-    json_object_update_new(answer,
-                           json_pack("{so so}", "charges", charges, "luminosities", luminosities));
+    json_t *charges = json_object();
+    json_object_update_new(answer, json_pack("{so s{}}", "charges", charges, "luminosities"));
     ITR_FOR_ELEMENTS (z, ITR_ALL_ELEMENTS) {
         const itr_result_dataset *charge = itr_result_find_element(result, "mean_charge", z);
         double mean;
@@ -55,7 +56,7 @@ itr_status itr_answer_totals(const itr_http_request *http, json_t *answer, itr_e
     }
     itr_error why;
     for (size_t b = 0; b < G_N_ELEMENTS(BANDS); b++)
-        if (add_luminosity(result, BANDS[b], luminosities, &why) != ITR_OK)
+        if (add_luminosity(result, BANDS[b], answer, &why) != ITR_OK)
             json_object_set_new(answer, "no_light", itr_json_message(http, why.message));
     return ITR_OK;
 }

@@ -297,6 +297,7 @@ def test_a_sweep_has_a_table_that_sorts(page, spare, iontrace):
     page.until(lambda: page.each("td:nth-child(2)") == ["10", "2", "0.5"])
     assert page.each("th")[-1] == "O charge" and all(0 < float(q) < 8
                                                      for q in page.each("td:last-child"))
+    page.says("#view", "lack the light of elements that were not solved, in every run")
 
 
 def test_health_by_keyboard(page, spare):

@@ -202,7 +202,7 @@ void itr_brightness_describe(itr_light_kind kind, itr_image *image)
             g_ptr_array_add(notes, g_strdup_printf("Holds %s: %s", itr_component_names[c],
                                                    itr_component_meanings[c]));
     } else {
-        image->holds = "lines from excitation, recombination and inner-shell ionization";
+        image->holds = "holds lines from excitation, recombination and inner-shell ionization";
         g_ptr_array_add(notes, g_strdup("Holds lines: those named, from " ITR_LINE_PROCESSES));
     }
     g_ptr_array_add(notes, NULL);

@@ -5,7 +5,11 @@ import {ask, bytesOf} from "./server.js";
 const quoted = word => /^[\w@%+=:,./-]+$/.test(word) ? word
   : word.replace(/^(--[\w-]+=)?(.*)$/s, (_, option = "", text) => `${option}'${text.replaceAll("'", "'\\''")}'`);
 
-export const commandLine = words => words.map(word => quoted(String(word))).join(" ");
+const quotedWords = words => words.map(word => quoted(String(word)));
+
+/** Its lines break between words, and not at their hyphens. */
+export const commandNode = words =>
+  make("code", quotedWords(words).map((word, w) => [w > 0 && " ", make("span", word)]));
 
 export const fileStem = (...parts) => parts.flat().join("_").replace(/[^\w.-]+/g, "_").replace(/^[._-]+/, "");
 
@@ -37,10 +41,10 @@ export function exportBar(stem, makers, words) {
     }
     button.ariaBusy = "false";
   }
-  const command = words && commandLine(words);
+  const command = words && quotedWords(words).join(" ");
   return make("div.exports",
     make("div.controls", "Save", Object.keys(makers).map(format =>
       make("button", {name: format, onclick: event => save(format, event.target)}, format.toUpperCase())),
       command && make("button", {onclick: () => navigator.clipboard.writeText(command)}, "Copy the command")),
-    command && make("code", command), trouble);
+    command && commandNode(words), trouble);
 }

@@ -7,8 +7,11 @@ import {extent, withUnits} from "./numbers.js";
 import {pixelsOf, planeFigure} from "./plane.js";
 
 const SETTLE_MS = 150, PROFILE_DECADES = 12;
-const PLANE_HELP = "Click for a tracer, drag to move, and turn the wheel to zoom. " +
-                   "Keys: + − 0 zoom, arrows move, Enter picks the middle.";
+const MOVING_HELP = "Drag to move, and turn the wheel to zoom. Keys: + − 0 zoom, and arrows move.";
+const PICKING_HELP = " Click for a tracer; Enter picks the middle.";
+
+/** Many tracers lie along a line of sight, so a projection offers only those that are marked. */
+export const canPick = map => Boolean(map) && (!map.projected || map.marks.length > 0);
 
 const union = ranges => extent(ranges.flat());
 const regionText = (region, {name, size}) =>
@@ -94,7 +97,7 @@ export function mapGallery(onpick) {
       const node = lines.length > 0 && lineChart(lines, gallery.scale, asked.range && gallery.scale.range, pick);
       tracerLine = node && pick ? {node, marks: lines[0].map.marks} : null;
       fill(below, node && [node, chartHelp(), panels.map(({error}) => error && failure(error))],
-           drawn.length > lines.length && note(PLANE_HELP));
+           drawn.length > lines.length && note(MOVING_HELP, planes.some(({map}) => canPick(map)) && PICKING_HELP));
     },
 
     /** Show where a tracer of this run is. */

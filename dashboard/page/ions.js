@@ -6,13 +6,15 @@ import {datasetsOf, elementsIn, emptyView, naming, soundFrames, timeSlider} from
 import {duration, number} from "./numbers.js";
 import {chosenElement, elementSelect} from "./tracer.js";
 
-const TIMES = 4;
+const TIMES = 4, LEAST_SHARE = 0.01;
 
 function matrixCell([share, settled, colour], charge) {
   const percent = value => `${number(100 * value, 3)}%`;
+  const matters = Math.max(share, settled) >= LEAST_SHARE;
   return make(Math.abs(share - settled) > 0.3 ? "td.deep" : "td",
-    {title: `${charge}+: ${percent(share)}, and ${percent(settled)} in equilibrium`, style: {background: colour}},
-    share >= 0.01 && Math.round(100 * share));
+    {title: `${charge}+: ${percent(share)}, and ${percent(settled)} in equilibrium`,
+     style: matters ? {background: colour} : {}},
+    share >= LEAST_SHARE && Math.round(100 * share));
 }
 
 function matrixTable(tracers) {

@@ -3,7 +3,7 @@ import {address} from "./address.js";
 import {make, outlet} from "./dom.js";
 import {exportBar, fileStem, written} from "./exports.js";
 import {datasetsOf, emptyView, naming, partnerFrame, timeSlider, versionsOf} from "./frames.js";
-import {mapGallery} from "./gallery.js";
+import {canPick, mapGallery} from "./gallery.js";
 import {mapControls, scaleOptions, SCREEN_PIXELS} from "./map_controls.js";
 import {duration} from "./numbers.js";
 import {ask} from "./server.js";
@@ -52,7 +52,7 @@ export function mapView(page, {beside, onframe, usual = "di/Fe"} = {}) {
 
   async function pick({run, frame: own, map}, [right, up]) {
     const marked = map?.marks.length > 0;
-    hint.textContent = map?.projected && !marked ? CANNOT_PICK : "";
+    hint.textContent = map && !canPick(map) ? CANNOT_PICK : "";
     if (!map || hint.textContent) return;
     const place = {...sightOf(options.given()), right, up, depth: map.depth, mark: marked ? mark : null};
     await ask("tracer", {...naming([run, own]), ...place}).then(

@@ -38,8 +38,8 @@ function evenTicks(low, high, count) {
   return values.map(value => Math.abs(value) < 1e-6 * step ? 0 : +value.toPrecision(10));
 }
 
-/** About `count` marks between two ends, each as {v, label}. On a logarithmic axis, the ends and `v`
- *  are logarithms. */
+/** About `count` marks, and at least two, between two ends, each as {v, label}. On a logarithmic axis,
+ *  the ends and `v` are logarithms. */
 export function ticks(low, high, count, logarithmic) {
   const decades = high - low;
   if (!(decades > 0 && decades < Infinity)) return [];
@@ -54,6 +54,7 @@ export function ticks(low, high, count, logarithmic) {
   }
   const wide = values.some(value => number(value).includes("e"));
   const label = value => wide && value ? withPower(value, 10) : number(value, 10);
-  return values.map(value => ({v: logarithmic ? Math.log10(value) : value, label: label(value)}))
+  const marks = values.map(value => ({v: logarithmic ? Math.log10(value) : value, label: label(value)}))
     .filter(({v}) => v >= low - 1e-9 * decades && v <= high + 1e-9 * decades);
+  return marks.length < 2 && count < 10 ? ticks(low, high, count + 1, logarithmic) : marks;
 }

@@ -1,7 +1,7 @@
 // The Steer view. The run declares its parameters and actions, so the page knows none by name.
 import {address, bind} from "./address.js";
 import {choice, failure, fill, labelled, make, note, outlet, table} from "./dom.js";
-import {commandLine} from "./exports.js";
+import {commandNode} from "./exports.js";
 import {capital, controlFor} from "./options.js";
 import {ask, connection} from "./server.js";
 
@@ -108,7 +108,7 @@ export function steeringView(page) {
     function say(kind, words) {
       verdict.dataset.verdict = kind;
       fill(verdict, `${orders.join(", ")}: ${words}`,
-           make("code", commandLine(["iontrace", "steer", page.pathOf(run), ...orders])));
+           commandNode(["iontrace", "steer", page.pathOf(run), ...orders]));
     }
     latest = orders;
     say("pending", "waiting for the run…");

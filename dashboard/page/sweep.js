@@ -43,6 +43,7 @@ function sweepTable(rows) {
     make("button", {name: column.key, onclick: () =>
       address.set({sort: column === sorting && sign > 0 ? `-${column.key}` : column.key})},
          column.heading.split(/(?<=\.(?=\D))/).map(part => [part, make("wbr")])));
+  const partial = rows.filter(({totals}) => totals?.lacks_elements).map(({id}) => id);
   const content = () => csv([columns.map(({heading, units}) => units ? `${heading} (${units})` : heading),
                              ...rows.map(row => columns.map(({value}) => value(row)))]);
   return [
@@ -50,6 +51,8 @@ function sweepTable(rows) {
       make("tbody",
            rows.map(row => make("tr", columns.map(({value, shown = value}) => make("td", shown(row) ?? "–"))))))),
     [...new Set(rows.map(row => row.trouble ?? row.totals?.no_light))].map(text => text && note(text)),
+    partial.length > 0 && note(`Luminosities lack the light of elements that were not solved, in ${
+      partial.length === rows.length ? "every run" : partial.join(", ")}.`),
     exportBar(fileStem(rows[0].id, "sweep"), {csv: content})];
 }
 
