@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { LEVELS = 40, RIM = 2, WIDEST = 16, LOOK_AHEAD = 4 };
+enum { LEVELS = 40, RIM = 2, WIDEST = 16, LOOK_AHEAD = 16 };
 
 /* In cells. A ring needs more, for the sum around its circle to come out right near the axis. */
 #define MOST_RADIUS 7.0
