@@ -85,3 +85,21 @@ void itr_from_cartesian(const itr_coordinates *coordinates, const double place[3
     double turned = atan2(place[ITR_Y], place[ITR_X]) - start;
     native[c->azimuth] = start + turned - 2 * G_PI * floor(turned / (2 * G_PI));
 }
+
+double itr_cell_weight(const itr_coordinates *coordinates, const double lower[3],
+                       const double upper[3])
+{
+    const itr_coordinates *c = coordinates;
+    if (!c->curved)
+        return 1;
+    const double inner = fabs(lower[0]), outer = fabs(upper[0]);
+    const double turn = c->azimuth < c->dimensions ? 1 : 2 * G_PI;
+    if (c->colatitude == NONE)
+        return (inner + outer) / 2 * turn;
+    const double radial = (inner * inner + inner * outer + outer * outer) / 3;
+    if (c->colatitude >= c->dimensions)
+        return radial * 2 * turn;
+    const double half = (upper[c->colatitude] - lower[c->colatitude]) / 2;
+    return radial * (fabs(sin(lower[c->colatitude] + half)) * (half > 0 ? sin(half) / half : 1)) *
+           turn;
+}

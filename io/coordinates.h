@@ -35,6 +35,11 @@ void itr_to_cartesian(const itr_coordinates *coordinates, const double native[3]
 void itr_from_cartesian(const itr_coordinates *coordinates, const double place[3],
                         double native[3]);
 
+/** The volume of a cell, divided by the product of its sides, which may be 0. Angles that the run
+ *  lacks are whole, and lengths 1 cm. */
+double itr_cell_weight(const itr_coordinates *coordinates, const double lower[3],
+                       const double upper[3]);
+
 /** The Cartesian form of a vector at a place, both in the simulation's coordinates. */
 void itr_vector_to_cartesian(const itr_coordinates *coordinates, const double native[3],
                              const double components[3], double vector[3]);

@@ -59,11 +59,16 @@ void itr_arrivals_use_threads(itr_arrivals *arrivals, int threads, itr_sharer *s
     arrivals->workers = g_new0(worker, threads);
 }
 
+static int threads_worth_waking(const itr_arrivals *self)
+{
+    return (int)CLAMP(self->bytes / BYTES_PER_THREAD, 1, (size_t)self->threads);
+}
+
 static void share(const itr_arrivals *self, itr_task *task, size_t total)
 {
-    size_t parts = MIN(self->bytes / BYTES_PER_THREAD, (size_t)self->threads);
+    const size_t parts = (size_t)threads_worth_waking(self);
     if (parts > 1)
-        self->share_out(self->threads, task, self, total, total / parts + 1, NULL);
+        self->share_out(self->threads, task, self, total, (total + parts - 1) / parts, NULL);
     else
         task(self, 0, 0, total, NULL);
 }
@@ -146,29 +151,57 @@ static const uint32_t *narrow(worker *room, const itr_columns *columns, itr_bloc
     return slots;
 }
 
-static itr_status fill(const void *job, int thread, size_t first, size_t count,
-                       itr_error *err G_GNUC_UNUSED)
+static void fill(const itr_arrivals *self, worker *me, size_t first_slot, size_t slots,
+                 itr_column_share share)
 {
-    const itr_arrivals *self = job;
     const itr_columns *columns = &self->assembly->columns;
-    worker *me = &self->workers[thread];
     for (guint i = 0; i < self->all->len && !me->clashed; i++) {
         const arrival *each = &g_array_index(self->all, arrival, i);
         itr_block piece = itr_parcel_open(each->parcel, columns);
         const uint32_t *slot = slots_of(self, each);
-        if (count < self->tag_index->count)
-            slot = narrow(me, columns, &piece, slot, first, count);
-        me->clashed =
-            piece.tracers > 0 && !itr_assembly_place(self->assembly, &piece, slot, &me->clash);
+        if (slots < self->tag_index->count)
+            slot = narrow(me, columns, &piece, slot, first_slot, slots);
+        me->clashed = piece.tracers > 0 &&
+                      !itr_assembly_place(self->assembly, &piece, slot, share, &me->clash);
     }
+}
+
+static itr_status fill_slots(const void *job, int thread, size_t first, size_t count,
+                             itr_error *err G_GNUC_UNUSED)
+{
+    const itr_arrivals *self = job;
+    fill(self, &self->workers[thread], first, count, (itr_column_share){0, 1});
     return ITR_OK;
+}
+
+static itr_status fill_columns(const void *job, int thread, size_t first,
+                               size_t count G_GNUC_UNUSED, itr_error *err G_GNUC_UNUSED)
+{
+    const itr_arrivals *self = job;
+    fill(self, &self->workers[thread], 0, self->tag_index->count,
+         (itr_column_share){(int)first, threads_worth_waking(self)});
+    return ITR_OK;
+}
+
+/* Those at the head of the list, which every parcel has. */
+static int count_histories(const itr_columns *columns)
+{
+    int count = 0;
+    while (count < columns->count && columns->column[count].kind == ITR_HISTORY_COLUMN)
+        count++;
+    return count;
 }
 
 bool itr_arrivals_place(itr_arrivals *arrivals, itr_clash *clash)
 {
     if (arrivals->has_new)
         share(arrivals, look_up, arrivals->all->len);
-    share(arrivals, fill, arrivals->tag_index->count);
+    /* Picking a thread's tracers out of a shuffled parcel costs as much as placing them. */
+    const int threads = threads_worth_waking(arrivals);
+    if (threads <= count_histories(&arrivals->assembly->columns))
+        share(arrivals, fill_columns, (size_t)threads);
+    else
+        share(arrivals, fill_slots, arrivals->tag_index->count);
     bool clashed = false;
     for (worker *each = arrivals->workers; each < arrivals->workers + arrivals->threads; each++) {
         if (each->clashed && (!clashed || each->clash.snapshot < clash->snapshot))

@@ -140,21 +140,24 @@ void itr_assembly_narrow(itr_assembly *assembly, size_t tracers)
     }
 }
 
-static bool consecutive(const uint32_t *slot, size_t count)
+ITR_FOR_EACH_CPU static bool consecutive(const uint32_t *slot, size_t count)
 {
-    for (size_t i = 1; i < count; i++)
-        if (slot[i] != slot[0] + i)
-            return false;
-    return true;
+    if (slot[count - 1] - slot[0] != count - 1)
+        return false;
+    uint32_t astray = 0;
+#pragma omp simd reduction(| : astray)
+    for (size_t i = 0; i < count; i++)
+        astray |= slot[i] - slot[0] - (uint32_t)i;
+    return !astray;
 }
 
-ITR_FOR_EACH_CPU static bool all_absent(const float *temperature, size_t count)
+ITR_FOR_EACH_CPU static size_t count_present(const float *temperature, size_t count)
 {
-    int present = 0;
-#pragma omp simd reduction(| : present)
+    unsigned present = 0;
+#pragma omp simd reduction(+ : present)
     for (size_t i = 0; i < count; i++)
-        present |= !isnan(temperature[i]);
-    return !present;
+        present += !isnan(temperature[i]);
+    return present;
 }
 
 /* Later places are fetched as the copying goes. */
@@ -226,59 +229,55 @@ static inline void place_births(itr_assembly *assembly, const itr_block *piece,
     }
 }
 
-static bool place_snapshot(itr_assembly *assembly, const itr_block *piece, int snapshot,
-                           const uint32_t *slot, bool in_order, itr_clash *clash)
+/* One snapshot of column c, which is no birth column. */
+static bool place_row(itr_assembly *assembly, const itr_block *piece, int c, int snapshot,
+                      const uint32_t *slot, bool in_order, itr_clash *clash)
 {
     const itr_block *block = &assembly->block;
-    size_t count = piece->tracers, from_row = (size_t)snapshot * piece->stride;
-    size_t to_row =
-        (size_t)(piece->first_snapshot + snapshot - block->first_snapshot) * block->stride;
+    const itr_column *column = &assembly->columns.column[c];
+    const size_t count = piece->tracers, size = column->value_bytes;
+    const size_t from_row = (size_t)snapshot * piece->stride;
     const float *temperature = piece->history[ITR_TEMPERATURE] + from_row;
-    float *placed = (float *)assembly->values[0].bytes + to_row;
-
-    bool whole = in_order && all_absent(placed + slot[0], count);
-    size_t taken = whole ? count : spread_temperatures(placed, temperature, slot, count);
-    if (taken < count) {
+    const char *from = itr_column_get(column, piece);
+    char *to = assembly->values[c].bytes;
+    if (column->kind == ITR_HISTORY_COLUMN) {
+        from += from_row * size;
+        to += (size_t)(piece->first_snapshot + snapshot - block->first_snapshot) * block->stride *
+              size;
+    }
+    size_t taken = count;
+    if (in_order && (c == 0 ? count_present((float *)to + slot[0], count) == 0
+                            : count_present(temperature, count) == count))
+        memcpy(to + (size_t)slot[0] * size, from, count * size);
+    else if (c == 0)
+        taken = spread_temperatures((float *)to, temperature, slot, count);
+    else if (size == sizeof(float))
+        spread(to, from, sizeof(float), temperature, slot, count);
+    else
+        spread(to, from, sizeof(double), temperature, slot, count);
+    if (taken < count)
         *clash = (itr_clash){piece->first_snapshot + snapshot, block->tag[slot[taken]]};
-        return false;
-    }
-    for (int c = whole ? 0 : 1; c < assembly->columns.count; c++) {
-        const itr_column *column = &assembly->columns.column[c];
-        const char *from = itr_column_get(column, piece);
-        char *to = assembly->values[c].bytes;
-        size_t size = column->value_bytes;
-        if (!from || column->kind == ITR_BIRTH_COLUMN ||
-            (column->kind == ITR_FRAME_COLUMN && snapshot < piece->snapshots - 1))
-            continue;
-        if (column->kind == ITR_HISTORY_COLUMN) {
-            from += from_row * size;
-            to += to_row * size;
-        }
-        if (whole)
-            memcpy(to + (size_t)slot[0] * size, from, count * size);
-        else if (size == sizeof(float))
-            spread(to, from, sizeof(float), temperature, slot, count);
-        else
-            spread(to, from, sizeof(double), temperature, slot, count);
-    }
-    return true;
+    return taken == count;
 }
 
 bool itr_assembly_place(itr_assembly *assembly, const itr_block *piece, const uint32_t *slot,
-                        itr_clash *clash)
+                        itr_column_share share, itr_clash *clash)
 {
-    bool in_order = consecutive(slot, piece->tracers);
-    for (int snapshot = 0; snapshot < piece->snapshots; snapshot++)
-        if (!place_snapshot(assembly, piece, snapshot, slot, in_order, clash))
-            return false;
+    const bool in_order = consecutive(slot, piece->tracers);
     for (int c = 0; c < assembly->columns.count; c++) {
         const itr_column *column = &assembly->columns.column[c];
-        if (column->kind != ITR_BIRTH_COLUMN || !itr_column_get(column, piece))
+        const bool is_birth = column->kind == ITR_BIRTH_COLUMN;
+        if (!itr_column_get(column, piece) || (is_birth ? 1 : c) % share.count != share.first)
             continue;
-        if (column->value_bytes == sizeof(float))
+        if (is_birth && column->value_bytes == sizeof(float))
             place_births(assembly, piece, slot, c, sizeof(float));
-        else
+        else if (is_birth)
             place_births(assembly, piece, slot, c, sizeof(double));
+        else
+            for (int s = piece->snapshots - (int)itr_column_rows(column, piece);
+                 s < piece->snapshots; s++)
+                if (!place_row(assembly, piece, c, s, slot, in_order, clash))
+                    return false;
     }
     return true;
 }

@@ -41,9 +41,14 @@ typedef struct {
     int64_t snapshot, tag;
 } itr_clash;
 
+/** Every `count`th column from `first` on. All birth fields go with the second column. */
+typedef struct {
+    int first, count;
+} itr_column_share;
+
 /** Copy tracer i of a piece to slot[i]. Tracers of earlier blocks keep their birth fields. False if
- * a sample's place is already taken. Threads may fill different slots at once. */
+ *  a sample's place is already taken. Threads may fill different slots or columns at once. */
 bool itr_assembly_place(itr_assembly *assembly, const itr_block *piece, const uint32_t *slot,
-                        itr_clash *clash);
+                        itr_column_share share, itr_clash *clash);
 
 #endif

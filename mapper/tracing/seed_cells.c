@@ -29,21 +29,6 @@ typedef struct {
     double total[2][MEASURES]; /* [hot] */
 } seeding;
 
-/* What a cell's extent along an axis gives to its volume. Angles that the mesh lacks are whole, and
- * lengths 1 cm. */
-static double extent(const itr_coordinates *coordinates, int axis, double lower, double upper)
-{
-    if (axis >= coordinates->dimensions)
-        return axis == coordinates->azimuth ? 2 * G_PI : axis == coordinates->colatitude ? 2 : 1;
-    if (axis == coordinates->colatitude)
-        return 2 * sin((upper + lower) / 2) * sin((upper - lower) / 2);
-    if (axis > 0 || !coordinates->curved)
-        return upper - lower;
-    return (upper - lower) * (coordinates->colatitude == ITR_NO_AXIS
-                                  ? (upper + lower) / 2
-                                  : (upper * upper + upper * lower + lower * lower) / 3);
-}
-
 /* The seed for one of this rank's cells, and its u. False if trace.where leaves the cell out. */
 static bool seed_of(const seeding *job, size_t own_cell, itr_mesh_seed *seed, double *u)
 {
@@ -58,20 +43,18 @@ static bool seed_of(const seeding *job, size_t own_cell, itr_mesh_seed *seed, do
     int64_t rest = ordinal % itr_mesh_block_cells(layout);
     const itr_mesh_leaf *leaf = itr_flow_leaf(job->flow, index);
     *seed = (itr_mesh_seed){.cell = leaf->first_cell + rest};
-    double at[3] = {0}, volume = 1, phase = (double)(itr_tag_hash(index + 1) >> 11) * 0x1p-53;
-    for (int axis = 0; axis < 3; rest /= layout->cells[axis++]) {
-        double lower = 0, upper = 0;
-        if (axis < layout->dimensions) {
-            const int cell = (int)(rest % layout->cells[axis]);
-            lower = itr_mesh_face(leaf, layout->cells, axis, cell);
-            upper = itr_mesh_face(leaf, layout->cells, axis, cell + 1);
-            phase += cell * steps[layout->dimensions - 1][axis];
-        }
-        seed->point.position[axis] = (float)(at[axis] = (lower + upper) / 2);
-        volume *= extent(&job->flow->coordinates, axis, lower, upper);
+    double at[3] = {0}, lower[3] = {0}, upper[3] = {0}, sides = 1;
+    double phase = (double)(itr_tag_hash(index + 1) >> 11) * 0x1p-53;
+    for (int axis = 0; axis < layout->dimensions; rest /= layout->cells[axis++]) {
+        const int cell = (int)(rest % layout->cells[axis]);
+        lower[axis] = itr_mesh_face(leaf, layout->cells, axis, cell);
+        upper[axis] = itr_mesh_face(leaf, layout->cells, axis, cell + 1);
+        phase += cell * steps[layout->dimensions - 1][axis];
+        seed->point.position[axis] = (float)(at[axis] = (lower[axis] + upper[axis]) / 2);
+        sides *= upper[axis] - lower[axis];
     }
     const itr_gas gas = seed->point.gas = itr_flow_cell(job->flow, seed->cell, at);
-    seed->mass = gas.density * volume;
+    seed->mass = gas.density * (sides * itr_cell_weight(&job->flow->coordinates, lower, upper));
     seed->hot = gas.temperature > HOT_K;
     *u = phase - (double)(int64_t)phase;
     return !job->where || itr_selection_holds(job->where, &job->flow->coordinates, at, &gas);

@@ -144,7 +144,8 @@ static void find_halfways(const axis_nodes *nodes, float at, double *lower, doub
 
 double itr_lattice_volume(const itr_lattice *lattice, bool by_step, const itr_seed *seed)
 {
-    const itr_geometry *geometry = lattice->sample->geometry;
+    const itr_coordinates *coordinates = lattice->sample->coordinates;
+    const itr_geometry *geometry = coordinates->geometry;
     double lower[3] = {0}, upper[3] = {0}, sides = 1;
     for (int axis = 0; axis < lattice->sample->axes; axis++) {
         const axis_nodes *nodes = &lattice->axis[axis];
@@ -159,11 +160,11 @@ double itr_lattice_volume(const itr_lattice *lattice, bool by_step, const itr_se
             lower[axis] = MAX(lower[axis], geometry->lower[axis]);
             upper[axis] = MIN(upper[axis], geometry->upper[axis]);
         }
-        if (axis == 0 && at >= 0 && !g_str_equal(geometry->name, "cartesian"))
+        if (axis == 0 && at >= 0 && coordinates->curved)
             lower[0] = MAX(lower[0], 0);
         sides *= upper[axis] - lower[axis];
     }
-    return sides * itr_cell_weight(lattice->sample, lower, upper) /
+    return sides * itr_cell_weight(coordinates, lower, upper) /
            (by_step ? lattice->sample->share : 1);
 }
 

@@ -31,7 +31,7 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
     itr_region room = {0}; /* malloc might keep the memory */
     itr_seed *seeds = itr_region_reserve(&room, block->tracers * (sizeof *seeds + sizeof(double)));
     double *volumes = (double *)(seeds + block->tracers);
-    itr_seeding mine = {.geometry = &rules->geometry,
+    itr_seeding mine = {.coordinates = &rules->coordinates,
                         .axes = rules->input.origin_axes,
                         .threads = first_tracers->threads,
                         .seeds = seeds,
@@ -59,6 +59,8 @@ static const char *weigh_by_volume(const itr_setup_rules *rules,
 static itr_status refuse_empty_regions(const itr_setup_rules *rules,
                                        const itr_first_tracers *first_tracers, itr_error *err)
 {
+    if (rules->region_count == 1)
+        return ITR_OK;
     g_autofree int *filled = g_new0(int, rules->region_count);
     for (size_t i = 0; i < first_tracers->block->tracers; i++)
         filled[region_of(first_tracers->block, i)] |= is_first_tracer(first_tracers, i);

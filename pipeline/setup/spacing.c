@@ -62,7 +62,7 @@ struct itr_spacing {
 static double jacobian(const itr_spacing *self, const itr_seed *seed)
 {
     const double at[] = {seed->at[0], seed->at[1], seed->at[2]};
-    return MAX(itr_cell_weight(self->sample, at, at), self->least_jacobian);
+    return MAX(itr_cell_weight(self->sample->coordinates, at, at), self->least_jacobian);
 }
 
 static double weight_of(const itr_spacing *self, law rule, const itr_seed *seed)
@@ -102,7 +102,7 @@ static void choose_scales(itr_spacing *self)
     self->to_cell = (double)sample->count / (double)sample->total;
     for (int axis = 0; axis < sample->axes; axis++) {
         self->scale[axis] =
-            (itr_geometry_is_angle(sample->geometry, axis) ? radius / 2 : 1) / extent;
+            (itr_geometry_is_angle(sample->coordinates->geometry, axis) ? radius / 2 : 1) / extent;
         self->to_cell /= self->scale[axis];
     }
 }

@@ -145,7 +145,10 @@ static int snapshot_of_first_tracers(const itr_tracer_setup *tracer_setup, const
 {
     int first = block->snapshots;
     for (size_t i = 0; i < block->tracers && first >= 0; i++)
-        first = is_new(block, i) ? MIN(first, itr_birth_snapshot(block, i)) : -1;
+        if (!is_new(block, i))
+            first = -1;
+        else if (first > 0)
+            first = MIN(first, itr_birth_snapshot(block, i));
     itr_team_reduce(tracer_setup->team, &first, 1, MPI_INT, MPI_MIN);
     return first;
 }

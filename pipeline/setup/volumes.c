@@ -16,24 +16,6 @@ enum { SMALL_SAMPLE = 1 << 14, LARGE_SAMPLE = 1 << 17, MOST_GROUPS = 256 };
 /* How far a lattice's cell may be from the measured volume per tracer. */
 static const double CELL_TOLERANCE = 0.2;
 
-double itr_cell_weight(const itr_seeding *seeding, const double *lower, const double *upper)
-{
-    const char *name = seeding->geometry->name;
-    double inner = fabs(lower[0]), outer = fabs(upper[0]);
-    if (g_str_equal(name, "cartesian"))
-        return 1;
-    if (!g_str_equal(name, "spherical")) {
-        bool has_azimuth = seeding->axes > (g_str_equal(name, "polar") ? 1 : 2);
-        return (inner + outer) / 2 * (has_azimuth ? 1 : 2 * M_PI);
-    }
-    double radial = (inner * inner + inner * outer + outer * outer) / 3;
-    if (seeding->axes == 1)
-        return 4 * M_PI * radial;
-    double half = (upper[1] - lower[1]) / 2;
-    double polar = fabs(sin(lower[1] + half)) * (half > 0 ? sin(half) / half : 1);
-    return radial * polar * (seeding->axes == 2 ? 2 * M_PI : 1);
-}
-
 /* Collective: about `wanted` of all seeds, chosen by tag and in that order. */
 static itr_seeding draw_sample(const itr_seeding *mine, itr_team team, int64_t wanted)
 {

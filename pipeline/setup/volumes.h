@@ -3,19 +3,19 @@
 #define ITR_PIPELINE_SETUP_VOLUMES_H
 
 #include "core/team.h"
-#include "io/geometry.h"
+#include "io/coordinates.h"
 
 #include <stdint.h>
 
 typedef struct {
     int64_t tag;
-    float at[3]; /* in the geometry's coordinates */
+    float at[3]; /* in the simulation's coordinates */
     float density;
 } itr_seed;
 
 /** Some tracers of the first snapshot. */
 typedef struct {
-    const itr_geometry *geometry;
+    const itr_coordinates *coordinates;
     int axes, threads;
     itr_seed *seeds;
     size_t count;
@@ -27,8 +27,5 @@ typedef struct {
  *  length that the run lacks counts as 1 cm. Returns how they were seeded, in words, or NULL if
  *  no volumes can be told from where they lie. */
 const char *itr_volumes_find(itr_seeding mine, itr_team team, double *volumes);
-
-/** The volume of a cell in these coordinates, divided by the product of its sides. */
-double itr_cell_weight(const itr_seeding *seeding, const double *lower, const double *upper);
 
 #endif
