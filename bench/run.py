@@ -238,16 +238,27 @@ def plugin(bench: Bench) -> None:
                           for n in (1, 2)))
 
 
+def evict(folder: Path) -> None:
+    """Drop a folder's files from the page cache."""
+    for path in folder.iterdir():
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def compare_with_store(bench: Bench, title: str, folder: Path, samples: int) -> None:
     packed = bench.scratch / "store"
     call(bench.launcher.program, "pack", folder, "--out", packed, "--force")
     print(f"\nStore, {title}: {samples:,} samples")
-    print_row("", "bytes/sample", "seconds", "CPU seconds", "two threads")
+    print_row("", "bytes/sample", "seconds", "CPU seconds", "two threads", "from disk")
     for label, source in ("FLASH files", folder), ("store", packed):
         size = sum(path.stat().st_size for path in source.iterdir())
         timing = bench.launcher.time(source, "--reducers", "stats")
         threaded = bench.launcher.time(source, "--reducers", "stats", "--threads", "2")
-        print_row(label, f"{size / samples:.2f}", *(f"{s:.3f}" for s in (*timing, threaded.wall_s)))
+        evict(source)
+        cold = bench.launcher.time_once(source, "--reducers", "stats")
+        print_row(label, f"{size / samples:.2f}",
+                  *(f"{s:.3f}" for s in (*timing, threaded.wall_s, cold.wall_s)))
 
 
 def store(bench: Bench) -> None:

@@ -255,19 +255,17 @@ static size_t take_tracers(itr_filter *filter, const itr_records *records, unsig
  * bits, which needs no instruction that only some processors have. */
 ITR_FOR_EACH_CPU static bool convert_small_tags(const double *values, size_t count, int64_t *tag)
 {
-    const double shift = 0x1.8p52;
-    const int64_t shift_bits = 0x4338000000000000;
+    typedef union {
+        double value;
+        uint64_t bits;
+    } number;
+    const number shift = {0x1.8p52};
     int64_t unfit = 0;
 #pragma omp simd reduction(| : unfit)
     for (size_t i = 0; i < count; i++) {
-        const double shifted = values[i] + shift;
-        unfit |= !(fabs(values[i]) < 0x1p51) | (shifted - shift != values[i]);
-        tag[i] = (int64_t)(((union {
-                               double value;
-                               uint64_t bits;
-                           }){shifted})
-                               .bits -
-                           shift_bits);
+        const double shifted = values[i] + shift.value;
+        unfit |= !(fabs(values[i]) < 0x1p51) | (shifted - shift.value != values[i]);
+        tag[i] = (int64_t)((number){shifted}.bits - shift.bits);
     }
     return !unfit;
 }

@@ -36,7 +36,7 @@ itr_deflated_rows *itr_deflated_rows_create(const itr_slab *slab, itr_h5 type, s
             (double)most_bytes)
         return NULL;
     g_auto(itr_h5) stored = H5Dget_type(slab->dataset);
-    itr_deflated_rows made = {.format = {height * width, slab->value_bytes},
+    itr_deflated_rows made = {.format = {.count = height * width, .value_bytes = slab->value_bytes},
                               .widens =
                                   type == H5T_NATIVE_DOUBLE && slab->value_bytes == sizeof(float),
                               .chunk_bytes = height * width * slab->value_bytes,

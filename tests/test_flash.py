@@ -105,6 +105,26 @@ def test_random_untidy_runs(run, tmp_path, seed):
     assert_matches(run(*inputs, ranks=[None, 2, 3, 5][seed // 2]), kept, axes)
 
 
+@pytest.mark.parametrize("storage", [dict(chunks=(700, 4), shuffle=True, fletcher32=True),
+                                     dict(chunks=(5000, 1), shuffle=True, dtype="f4"),
+                                     dict(chunks=(3, 11)), dict(chunks=(700, 4), dtype=">f4")])
+def test_deflated_tables_are_read_and_checked(run, iontrace, tmp_path, storage):
+    rng = np.random.default_rng(1)
+    temperature, density = 10**rng.uniform(3, 9, (2, 2, 5000)).astype("f4")
+    folder = write_run(tmp_path / "in", [0, 1e8], temperature, density, compression="gzip",
+                       position=rng.normal(size=(2, 5000, 2)).astype("f4"), **storage)
+    assert_matches(run(folder, ranks=2), read_run(folder), 2)
+
+    path = min(folder.iterdir())
+    with h5py.File(path) as file:
+        chunk = file["tracer particles"].id.get_chunk_info(1)
+    damaged = bytearray(path.read_bytes())
+    damaged[chunk.byte_offset + chunk.size // 2] ^= 0xff
+    path.write_bytes(damaged)
+    failed = iontrace("run", folder, "--out", tmp_path / "bad", *STATS, status=1)
+    assert f"{path}: cannot read" in failed.stderr
+
+
 def test_several_inputs_are_one_run(run, tmp_path):
     for folder, numbers in [("b", range(0, 15)), ("a", range(15, 29))]:
         (tmp_path / folder).mkdir()
