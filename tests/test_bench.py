@@ -38,7 +38,7 @@ def test_burning_is_solved_both_ways():
 
 
 @pytest.mark.parametrize("part, count", [("electrons", 4), ("heating", 4), ("masses", 4),
-                                         ("ranks", 2), ("plan", 19), ("balance", 6), ("memory", 2),
+                                         ("ranks", 2), ("plan", 19), ("balance", 6), ("memory", 3),
                                          ("reading", 5), ("scale", 11), ("stages", 7),
                                          ("plugin", 3),
                                          ("store", 4), ("remnant", 5), ("insitu", 2),
