@@ -93,7 +93,7 @@ void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
 /* Whether compressing would gain little more than taking out runs, going by pieces of a plane. */
 static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
 {
-    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 256, SLACK = 16 };
+    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 512, SLACK = 16 };
     char sample[PIECES * LONGEST_PIECE], shrunk[sizeof sample + SLACK];
     const size_t length = MIN(bytes / PIECES, LONGEST_PIECE), total = PIECES * length;
     for (size_t piece = 0; piece < PIECES; piece++)
@@ -101,7 +101,7 @@ static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
     if (length < SHORTEST_PIECE)
         return false;
     const size_t without_runs = (size_t)(itr_deflate_runs(shrunk, sample, total) - shrunk);
-    const size_t least_gain = MAX(without_runs / 8, total / 24);
+    const size_t least_gain = MAX(without_runs / 16, total / 48);
     return without_runs <= least_gain ||
            !libdeflate_deflate_compress(coder->compressor, sample, total, shrunk,
                                         without_runs - least_gain);

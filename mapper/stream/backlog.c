@@ -3,8 +3,8 @@
 #include "core/region.h"
 #include "mapper/parcel.h"
 
-/* A region of this size is one huge page. So many tracers fit in it whatever their fields. */
-enum { BUFFER_BYTES = ITR_LONGEST_MESSAGE - 8, PARCEL_TRACERS = 2048 };
+/* So many tracers fit in a buffer whatever their fields. */
+enum { BUFFER_BYTES = ITR_LONGEST_MESSAGE, PARCEL_TRACERS = 2048 };
 G_STATIC_ASSERT((size_t)PARCEL_TRACERS *(ITR_MAX_COLUMNS + 2) * sizeof(double) < BUFFER_BYTES);
 
 typedef struct {
@@ -24,17 +24,17 @@ static message begin(itr_backlog *backlog, size_t bytes)
 {
     if (g_queue_is_empty(&backlog->buffers) ||
         backlog->used + sizeof(itr_samples) + bytes > BUFFER_BYTES) {
-        itr_region *buffer = g_queue_pop_head(&backlog->spare_buffers);
-        g_queue_push_tail(&backlog->buffers, buffer ? buffer : g_new0(itr_region, 1));
+        char *spare = g_queue_pop_head(&backlog->spare_buffers);
+        g_queue_push_tail(&backlog->buffers, spare ? spare : g_malloc(BUFFER_BYTES));
         backlog->used = 0;
     }
-    char *start = itr_region_reserve(g_queue_peek_tail(&backlog->buffers), BUFFER_BYTES);
+    char *start = g_queue_peek_tail(&backlog->buffers);
     return (message){start + backlog->used, sizeof(itr_samples), BUFFER_BYTES - backlog->used};
 }
 
-static bool lies_in(const itr_region *buffer, message each)
+static bool lies_in(const char *buffer, message each)
 {
-    return (uintptr_t)each.bytes - (uintptr_t)buffer->bytes < BUFFER_BYTES;
+    return (uintptr_t)each.bytes - (uintptr_t)buffer < BUFFER_BYTES;
 }
 
 /* The buffers before that of a message that is dropped hold nothing more. */
@@ -43,12 +43,6 @@ static void release(itr_backlog *backlog, message old)
     while (!lies_in(g_queue_peek_head(&backlog->buffers), old))
         g_queue_push_head(&backlog->spare_buffers, g_queue_pop_head(&backlog->buffers));
     backlog->bytes -= old.size;
-}
-
-static void free_buffer(void *buffer)
-{
-    itr_region_clear(buffer);
-    g_free(buffer);
 }
 
 static void send(itr_backlog *backlog, kept_snapshot *kept, message full, bool last,
@@ -124,8 +118,8 @@ void itr_backlog_drop_before(itr_backlog *backlog, int64_t index)
 void itr_backlog_clear(itr_backlog *backlog)
 {
     itr_backlog_drop_before(backlog, INT64_MAX);
-    g_queue_clear_full(&backlog->buffers, free_buffer);
-    g_queue_clear_full(&backlog->spare_buffers, free_buffer);
+    g_queue_clear_full(&backlog->buffers, g_free);
+    g_queue_clear_full(&backlog->spare_buffers, g_free);
 }
 
 static GArray *parts_of(const itr_backlog *backlog, const kept_snapshot *kept)

@@ -11,7 +11,7 @@
 typedef struct {
     itr_columns columns;
     GQueue snapshots;
-    GQueue buffers, spare_buffers; /* of itr_region; messages lie in them end to end */
+    GQueue buffers, spare_buffers; /* messages lie in them end to end */
     size_t used;                   /* of the last buffer */
     size_t bytes, latest_bytes;    /* of all its snapshots, and of the latest */
 } itr_backlog;
