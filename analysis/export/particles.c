@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { MOST_PARTICLES = 1 << 28, EXTRA_FIELDS = 64, METADATA_BYTES = 1 << 20 };
-enum { ROWS_PER_PART = 1 << 15 };
+enum { ROWS_PER_PART = 1 << 15, BYTES_PER_RELEASE = 1 << 26 };
 
 /* Multiples of these, the first two inverse powers of the plastic number, fill a square evenly. */
 static const double irrational[] = {0.7548776662466927, 0.5698402909980532};
@@ -208,8 +208,24 @@ static bool create_datasets(const itr_particles_file *out, itr_field field)
     return true;
 }
 
+/* Start the file's new bytes on their way to the disk, and free the page cache of those that have
+ * arrived. A large export would otherwise take as much fresh memory as it has bytes. */
+static void release_written(itr_particles_file *out, size_t bytes)
+{
+    out->unreleased += bytes;
+    if (out->unreleased < BYTES_PER_RELEASE)
+        return;
+    out->unreleased = 0;
+    g_autofree char *draft = itr_file_draft(out->path);
+    int descriptor = open(draft, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+}
+
 /* Write the chosen tracers from `first` up to `end`, into the groups that hold their particles. */
-static bool write_tracers(const itr_particles_file *out, itr_field field, size_t first, size_t end)
+static bool write_tracers(itr_particles_file *out, itr_field field, size_t first, size_t end)
 {
     size_t bytes = itr_value_bytes(field.type) * (size_t)MAX(field.columns, 1);
     g_autofree char *packed = g_malloc_n((end - first) * out->copies, bytes);
@@ -228,6 +244,7 @@ static bool write_tracers(const itr_particles_file *out, itr_field field, size_t
             H5Dwrite(dataset, itr_h5_value_type(field.type), part, whole, H5P_DEFAULT,
                      packed + (p - start) * bytes) < 0)
             return false;
+        release_written(out, size[0] * bytes);
         p += size[0];
     }
     return true;

@@ -16,6 +16,7 @@ typedef struct {
     itr_h5 file;
     itr_h5 *groups; /* each has the same fields, for a run of the particles */
     size_t group_count, per_group;
+    size_t unreleased; /* bytes written since the page cache was last freed */
 } itr_particles_file;
 
 /** Also removes a file that was not committed. */
