@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { WIDTH = ITR_TILE_TRACERS };
+enum { WIDTH = ITR_TILE_TRACERS, CACHE_LINE = 64 };
 
 /* For `cadence_error`: the share of an interval's exposure that is typically on the wrong side of
  * its shock, relative to that with `linear`. Measured by thinning runs, as docs/equations.md tells.
@@ -369,7 +369,11 @@ static itr_status advance_tile(tile_work *p, char *states, itr_error *err)
         FOR_KEPT(LOAD);
     }
     empty(tile);
+    size_t tile_bytes = WIDTH * solver->state_bytes, fetched = 0;
     for (int s = 0; s < p->block->snapshots; s++) {
+        /* The next tile's states come from memory meanwhile. */
+        for (; fetched * p->block->snapshots < (s + 1) * tile_bytes; fetched += CACHE_LINE)
+            __builtin_prefetch(states + tile_bytes + fetched, 1, 2);
         const samples *last = kept;
         kept = &turns[1 - s % 2];
         ITR_TRY(take_snapshot(p, s, last, kept, &row) ? take_special(p, last, kept, &row, err)

@@ -239,7 +239,7 @@ static void share_heat(const itr_solver *solver, const itr_gas *gas, double elec
     double peak = solved->peak_electron_temperature;
     itr_ion_state *ions = solved->ion_temperatures;
     if (solver->problem.self_consistent && solved->at.log_rest < 0) {
-        ions->fresh = 1;
+        ions->fresh = ions->fresh_in_ions = 1;
         ions->exposure = ions->fresh_exposure = (float)solved->shock_age;
     }
     itr_solved_take_temperatures(solver, gas, &known, solved);

@@ -44,7 +44,7 @@ def integrate_mixture(rates, ions, flow, span, electron_temperature, shock_ratio
     """`ions` has each element's ions as shares of all nuclei. flow(t) gives the gas temperature and
     the nuclei/cm^3, and must take complex times, which yield its derivatives. `rest` is the first
     f, and any rise of the entropy is a shock's. Returns the last ions and electron temperature.
-    A dictionary of `ion_temperatures` is advanced in place, in a flow without shocks."""
+    A dictionary of `ion_temperatures` is advanced in place."""
     with h5py.File(rates) as file:
         # The elements form one chain, with a row of zeros where two meet.
         up, down = (CubicSpline(file["logT"][:], np.log(np.vstack(
@@ -83,7 +83,9 @@ def integrate_mixture(rates, ions, flow, span, electron_temperature, shock_ratio
         collisions = (t_i - t_e) * nuclei * squares * coulomb_log / (252.7 * t_e ** 1.5)
         shock = share_of(shock_ratio, electrons, z) * t_gas * (warming - 2 / 3 * compression)
         dilution = (t_e - t_rest) * flux.sum() / electrons if charge @ y > 1e-3 else 0
-        levelling = level(t_ions, t_e, y, nuclei, electrons, coulomb_log) / t_ions if own else []
+        to_ions = (1 + z) * t_gas * (warming - 2 / 3 * compression) - electrons * shock
+        levelling = (level(t_ions, t_e, y, nuclei, electrons, coulomb_log)
+                     + to_ions * weight[starts] / (weight @ y)) / t_ions if own else []
         return np.concatenate([-np.diff(np.pad(flux, 1)), np.add(
             [*levelling, (collisions + shock - dilution) / t_e], 2 / 3 * compression)])
 

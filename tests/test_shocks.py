@@ -77,6 +77,34 @@ def test_mixtures_and_their_ion_temperatures_match_scipy(run, rates, nuclei, spe
                 assert found[f"ion_temperatures/{symbol}"] == pytest.approx(own[symbol], rel=0.1)
 
 
+@pytest.mark.parametrize("nuclei, hot", [
+    ({"H": 0.92, "He": 0.0794, "O": 5e-4, "Fe": 1e-4}, 1.4e7), ({"O": 0.5, "Fe": 0.5}, 1e8)],
+    ids=["solar", "ejecta"])
+@pytest.mark.parametrize("width, widths", [(3e9, -1), (3e9, 1), (3e9, 5), (1e8, 30)])
+def test_ion_temperatures_level_while_a_wide_shock_heats(run, rates, nuclei, hot, width, widths):
+    """A hydro code spreads a shock over an exposure in which heavy ions already cool."""
+    mass = sum(share * WEIGHTS[symbol] for symbol, share in nuclei.items())
+    ions = {symbol: share * np.eye(CHARGES[symbol] + 1)[1] for symbol, share in nuclei.items()}
+
+    def flow(t):
+        behind = 1 / (1 + np.exp(-t * count(ions)[1] / width))
+        return 2e4 + hot * behind, 1 + behind
+
+    time = np.linspace(-12, widths, 60) * width / count(ions)[1]
+    temperature, density = flow(time)
+    own = dict.fromkeys(ions, temperature[0])
+    integrate_mixture(rates, ions, flow, time[[0, -1]], temperature[0], shock_ratio=0.05,
+                      ion_temperatures=own)
+    composition = ",".join(f"{s}:{share * WEIGHTS[s] / mass:.9g}" for s, share in nuclei.items())
+    for solver in SOLVERS:
+        found = run(time, temperature, density * mass * AMU_G, "--solver", solver,
+                    "--elements", ",".join(ions), "--set", "initial.state=singly-ionized",
+                    "--set", "input.between=linear", "--set", "electrons.shock_ratio=0.05",
+                    "--set", f"composition.mass_fractions={composition}")
+        for symbol in ions:
+            assert found[f"ion_temperatures/{symbol}"] == pytest.approx(own[symbol], rel=0.1)
+
+
 @pytest.mark.parametrize("floor", [100, 1e4])
 @pytest.mark.parametrize("samples, noise", [(12, 0), (400, 0), (400, 0.02)])
 @pytest.mark.parametrize("first", [1e5, 1e9], ids=["warm", "exploded"])

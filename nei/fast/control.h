@@ -2,25 +2,20 @@
 #ifndef ITR_NEI_FAST_CONTROL_H
 #define ITR_NEI_FAST_CONTROL_H
 
-#include "nei/fast/pass.h"
-
-/* The estimate sees the rates only at the stages, so it is trusted only within these limits. The
- * first two are in e-folds of the steepest rate. A rise is less of a danger than a fall, since the
- * last stage is at the step's end. */
-static const float MAX_FALL = 7, MAX_MISFIT = 0.3f;
-static const float MAX_RISE = 2; /* in x */
+#include "nei/fast/step_error.h"
 
 enum { MAX_PASSES = 5 };
 
 /* These only make steps cheap to find, and have no part in whether one is accepted. */
-static const float TARGET = 0.85f;      /* for the error that is foreseen */
-static const float SAFETY = 0.88f;      /* on the exposure that would just meet the tolerance */
+static const float SAFETY = 0.87f;      /* on the exposure that would just meet the tolerance */
 static const float MAX_GROWTH = 5;      /* of the exposure from step to step */
 static const float FINAL_SHARE = 0.65f; /* of what is left, so that the last step is a short one */
 
-INLINE lanes fourth_root(lanes v)
+/** By how much to change an exposure, for an error that grows as this power of it. */
+INLINE lanes scale_for(lanes error, float order)
 {
-    return square_root(square_root(v));
+    return SAFETY *
+           exponential(decimal_log(at_least(at_most(error, 1e20f), 1e-20f)) * (-LN_10 / order));
 }
 
 /** Choose the exposure to try first, in the lanes that have none yet. */
@@ -50,7 +45,7 @@ INLINE void keep_within_table(const itr_table *table, course *c)
         c->stage[i] = clamped(c->stage[i], table->first_x, table->last_x);
     }
     lanes beyond = at_least(highest - table->last_x, 0) + at_least(table->first_x - lowest, 0);
-    c->bias += clamped(lesser(beyond, highest - lowest - beyond), 0, 1) / 10;
+    c->bias += clamped(lesser(beyond, highest - lowest - beyond), 0, 1) / 4;
     c->first = clamped(c->first, table->first_x, table->last_x);
     c->later = clamped(c->later, table->first_x, table->last_x);
 }
@@ -64,10 +59,11 @@ INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
     course *c = &a->course;
     cut_window(&now->view, active, now->wanted, w);
     if (fast->problem->coulomb)
-        fit_parabolas(&now->view, w, TRACKS);
+        fit_parabolas(&now->view, w, HEAT + 1);
     else
         fit_parabolas(&now->view, w, 1);
-    look_beyond(&fast->table, &now->view, active, w);
+    lanes ionized = at_most(now->electrons.first_degree / now->electrons.nuclei, 1);
+    look_beyond(&fast->table, &now->view, active, ionized, w);
     follow_track(&now->view, w, c);
     guess_electrons(now->advice, w->exposure, now->least_degree, now->pass == 0, &now->electrons);
     a->heating = NULL;
@@ -84,49 +80,11 @@ INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
 
     /* A bend b in the steepest rate's logarithm is as hard to follow as a swing of sqrt(12 b). */
     a->swing = 2 * magnitude(c->slope) + square_root(12 * magnitude(c->bend) * a->reach);
+    a->fall = greater(3 * magnitude(c->bend) - 2 * c->slope,
+                      (c->first - c->stage[0] - c->misfit) * (1 / STAGE_TIME[0])) /
+              a->reach;
 
-    /* In a runaway, relative errors in the electrons add up until all atoms are ionized. */
-    lanes decades = at_least(decimal_log(now->electrons.nuclei / now->electrons.first_degree), 0);
-    a->per_tolerance = (1 + fast->margins.runaway * decades) * (1 / fast->tolerance);
-    a->later = fast->margins.fading * w->later;
-    a->borrowed = fast->margins.credit * (1 - now->advice[ITR_DEBT]) * w->later;
-}
-
-/** The error that lasts in the electrons' heat, which the steepest rate would feel. */
-INLINE lanes energy_error(const stepper *s, const attempt *a)
-{
-    const thermal *t = a->heating;
-    if (!t)
-        return all(0);
-    lanes rate = at_least(t->at[LAST].stiffness, 0) / a->window.exposure;
-    lanes allowed = allowance(at_least(t->at[MIDDLE].stiffness, 0), rate * a->later,
-                              rate * a->borrowed, s->now.least_allowance);
-    lanes reach = LN_10 * itr_table_reach(&s->fast->table, a->course.later);
-    lanes error = s->fast->margins.energy * a->per_tolerance * t->error / (reach * allowed);
-    return unless_zero(t->heated, where(t->solved & (error >= 0), error, all(100)));
-}
-
-/** Over 1 for a step that is beyond the limits. */
-INLINE lanes excess_of_limits(const attempt *a)
-{
-    const course *c = &a->course;
-    lanes fall = greater(3 * magnitude(c->bend) - 2 * c->slope,
-                         (c->first - c->stage[0] - c->misfit) * (1 / STAGE_TIME[0]));
-    lanes swing = greater(fall / (MAX_FALL * a->reach), c->slope * (2 / MAX_RISE));
-    lanes square = swing * magnitude(swing);
-    return greater(square * magnitude(square), c->misfit / (MAX_MISFIT * a->reach));
-}
-
-/** What the parabolas' misfit does to the ions, given the costs of estimate.h. */
-INLINE lanes misfit_error(const itr_fast *fast, const attempt *a, lanes ripple_cost,
-                          lanes bias_cost)
-{
-    const course *c = &a->course;
-    lanes curvature = c->misfit * c->misfit * (1 / a->reach + LN_10);
-    lanes steepest = a->swing / a->reach;
-    return (1 + 3 * fast->margins.unseen * steepest * steepest) *
-           (fast->margins.ripple * ripple_cost * c->misfit +
-            bias_cost * (fast->margins.bias * curvature + c->bias));
+    find_allowances(s, ionized, a);
 }
 
 /** Truncation errors grow about as the fourth power of this. */
@@ -147,10 +105,9 @@ INLINE lanes foresee(const stepper *s, const attempt *a)
     const lanes *advice = s->now.advice;
     lanes size = size_of(a, advice[ITR_LAST_EXPOSURE]), square = at_most(size * size, 1e8f);
     lanes nearness = (1 + at_most(advice[ITR_LAST_HORIZON] / horizon_of(a), 4)) / 2;
-    lanes ripple_cost =
-        where(a->window.left > 0, nearness * advice[ITR_RIPPLE_COST], advice[ITR_FINAL_COST]);
-    return nearness * advice[ITR_SIZE_COST] * square * square +
-           misfit_error(s->fast, a, ripple_cost * square, nearness * advice[ITR_BIAS_COST]);
+    return nearness *
+           (advice[ITR_SIZE_COST] * square * square +
+            misfit_error(s->fast, a, advice[ITR_RIPPLE_COST] * square, advice[ITR_BIAS_COST]));
 }
 
 INLINE void remember_sweep(stepper *s, const attempt *a, int_lanes swept, lanes truncation)
@@ -162,36 +119,7 @@ INLINE void remember_sweep(stepper *s, const attempt *a, int_lanes swept, lanes 
     ADVISE(ITR_LAST_HORIZON, horizon_of(a));
     ADVISE(ITR_SIZE_COST, at_most(truncation, 1e3f) * per_square * per_square);
     ADVISE(ITR_RIPPLE_COST, at_most(a->cost[RIPPLE_COST], 1e9f) * per_square);
-    ADVISE(ITR_FINAL_COST,
-           at_most(greater(a->cost[RIPPLE_COST], a->cost[FINAL_COST]), 1e9f) * per_square);
     ADVISE(ITR_BIAS_COST, at_most(a->cost[BIAS_COST], 1e9f));
-}
-
-/** The error from electrons that were assumed wrongly. */
-INLINE lanes mismatch_error(const stepper *s, const attempt *a)
-{
-    const findings *found = &a->found;
-    lanes degree = all(0), x = all(0);
-    FOR_STAGES (i) {
-        degree += STAGE_WEIGHT[i] * magnitude(found->degree_error[i]);
-        x += STAGE_WEIGHT[i] * magnitude(found->x_error[i]);
-    }
-    degree = (degree + magnitude(found->degree_error[LAST])) / 2; /* quick links feel only that */
-    lanes error = a->cost[AGE_COST] * degree + a->cost[BIAS_COST] * x +
-                  a->cost[RIPPLE_COST] * magnitude(found->x_error[LAST]);
-
-    /* The electrons' heat is corrected only to first order. */
-    return s->fast->margins.mismatch * (error + degree * degree / (10 * s->fast->tolerance));
-}
-
-/** The degree has a corner at its floor. */
-INLINE lanes floor_error(const stepper *s, const attempt *a)
-{
-    const lane_states *now = &s->now;
-    lanes last = a->found.degree[LAST];
-    int_lanes corner = (now->degree < now->least_degree) != (last <= now->least_degree);
-    return unless_zero(corner,
-                       a->cost[AGE_COST] * relative_change(now->electrons.first_degree, last));
 }
 
 /** Try again with a window that makes an error of 1 where this one made `excess`. */
@@ -199,7 +127,7 @@ INLINE void shorten(stepper *s, const attempt *a, int_lanes which, lanes excess)
 {
     lane_states *now = &s->now;
     const window *w = &a->window;
-    lanes wanted = w->exposure * clamped(SAFETY / fourth_root(excess), 0.1f, 0.85f);
+    lanes wanted = w->exposure * clamped(scale_for(excess, 4), 0.1f, 0.85f);
     wanted = at_least(wanted, s->fast->table.negligible_age);
 
     /* A corner may be to blame, so the first segment is tried whole before it is cut. */
@@ -210,18 +138,29 @@ INLINE void shorten(stepper *s, const attempt *a, int_lanes which, lanes excess)
     now->pass &= ~which;
 }
 
+/** The next step follows the trend of the exposures that would have been just right (Gustafsson
+ *  1994). An error far below the tolerance tells little of that. */
+INLINE void advise_exposure(lanes advice[ITR_ADVICE], lanes h, int_lanes accepted, lanes error)
+{
+    lanes ideal = h * scale_for(error, 5), before = advice[ITR_IDEAL_EXPOSURE];
+    int_lanes telling = error > 0.03f;
+    lanes trend = where(telling & (before > 0), square_root(ideal / before), all(1));
+    lanes next = lesser(ideal * clamped(trend, 0.6f, 1.2f),
+                        greater(MAX_GROWTH * h, advice[ITR_NEXT_EXPOSURE]));
+    advice[ITR_IDEAL_EXPOSURE] = where(accepted, unless_zero(telling, ideal), before);
+    advice[ITR_NEXT_EXPOSURE] = where(accepted, next, advice[ITR_NEXT_EXPOSURE]);
+}
+
+/** `error` is all that the step leaves, that of its electrons too. */
 INLINE void accept(stepper *s, attempt *a, int_lanes accepted, lanes error)
 {
     const itr_fast *fast = s->fast;
     const window *w = &a->window;
     lanes *advice = s->now.advice, h = w->exposure;
-    lanes next = lesser(SAFETY * h / fourth_root(at_least(error, 1e-20f)),
-                        greater(MAX_GROWTH * h, advice[ITR_NEXT_EXPOSURE]));
-    advice[ITR_NEXT_EXPOSURE] = where(accepted, next, advice[ITR_NEXT_EXPOSURE]);
 
-    /* What a step borrows is owed until the exposure that it borrowed from has passed. */
-    lanes debt = advice[ITR_DEBT] * w->left / (w->left + h);
-    debt += fast->margins.credit * (1 - debt) * at_most(error, 1) * a->borrowed / (a->borrowed + h);
+    /* What a step borrows is owed until as much exposure has passed. */
+    lanes spent = error * a->borrowed * (a->borrowed / (a->borrowed + h));
+    lanes debt = at_least(advice[ITR_DEBT] - h, 0) + fast->margins.debt * spent;
     advice[ITR_DEBT] = where(accepted, debt, advice[ITR_DEBT]);
 
     lanes age = all(0);
@@ -252,7 +191,14 @@ INLINE void accept(stepper *s, attempt *a, int_lanes accepted, lanes error)
             tracer->electron_share = phi < 0 ? 0 : (phi < 1 ? phi : 1);
             x += OWN(t->last_log_ratio, i);
         }
-        itr_note_heat(fast, history, OWN(h, i), heated, x);
+        float last_known = OWN(s->now.view.knot[OWN(s->now.view.count, i)][ITR_LOG_REST], i);
+        itr_ion_step step = {OWN(h, i),
+                             0,
+                             0,
+                             heated ? OWN(t->at[MIDDLE].share, i) : 0,
+                             OWN(w->left, i),
+                             (float)tracer->at[ITR_LOG_REST] - last_known};
+        itr_note_heat(fast, history, step, heated, x);
     }
     FOR_LANES (lane, set)
         move_ions(s, lane, scale[lane], steps[lane]);
@@ -279,18 +225,20 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
     lay_out_step(s, active, &a);
 
     lanes energy = energy_error(s, &a), known = greater(energy, excess_of_limits(&a));
-    lanes foreseen = unless_zero(now->pass == 0, greater(foresee(s, &a), energy) * (1 / TARGET));
+    lanes foreseen = unless_zero(now->pass == 0, foresee(s, &a));
     lanes excess = greater(foreseen, known);
     int_lanes negligible = a.window.exposure <= 2 * fast->table.negligible_age;
     int_lanes ready = active & ((excess <= 1) | (negligible & (energy <= 1)));
     make_pass(s, lanes_where(ready), &a);
 
-    lanes truncation = fast->margins.truncation * a.cost[TRUNCATION];
+    lanes truncation = truncation_margin(fast, &a) * a.cost[TRUNCATION];
     lanes error = truncation + misfit_error(fast, &a, a.cost[RIPPLE_COST], a.cost[BIAS_COST]);
     int_lanes repeated = {}, unsettled = {};
+    lanes mismatch = all(0);
     if (fast->problem->self_consistent) {
         error += floor_error(s, &a);
-        unsettled = ready & ~(mismatch_error(s, &a) <= 1);
+        mismatch = mismatch_error(s, &a);
+        unsettled = ready & ~(mismatch <= 1);
         repeated = unsettled & (now->pass < MAX_PASSES - 1) & (error <= 1);
         lanes *power = &now->advice[ITR_COUPLING_POWER];
         *power = where(ready, coupling_power(&now->electrons, &a.found, *power), *power);
@@ -307,7 +255,8 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
         now->pass -= repeated;
     }
     shorten(s, &a, active & ~accepted & ~repeated, where(ready, error, excess));
-    accept(s, &a, accepted, error);
+    advise_exposure(now->advice, a.window.exposure, accepted, error);
+    accept(s, &a, accepted, error + mismatch);
 
     s->effort.rounds++;
     s->effort.attempts += __builtin_popcount(s->busy);

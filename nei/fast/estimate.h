@@ -9,7 +9,7 @@
 #include "nei/fast/radau.h"
 
 /* Larger errors would no longer be small changes to the fractions. */
-static const float MOST_ALLOWED = 300;
+static const float MOST_ALLOWED = 2000;
 
 /** What is known around one tracer's step. An age is in the table's units. */
 typedef struct {
@@ -26,7 +26,6 @@ enum {
     RIPPLE_COST, /* for a misfit of 1 in x */
     BIAS_COST,   /* for a steady error of 1 in x */
     AGE_COST,    /* for a relative error of 1 in the electron density */
-    FINAL_COST,  /* as RIPPLE_COST, if nothing were to follow */
     COSTS
 };
 
@@ -34,7 +33,7 @@ enum {
  *  exposure that the step borrows. */
 INLINE lanes allowance(lanes efolds, lanes later, lanes borrowed, lanes least)
 {
-    return lesser(at_most(1 + later, 1 + MOST_ALLOWED), efolds + (borrowed + least));
+    return lesser(at_most(1 + later, MOST_ALLOWED), efolds + (borrowed + least));
 }
 
 /** Radau's error over its miss of the start, for a solution that changes by `pace` e-folds in the
@@ -55,13 +54,6 @@ INLINE lanes truncation_error(const itr_margins *margins, lanes miss, lanes flow
     return lesser(suspected * lesser(weight, 4 * damping), flow);
 }
 
-/** A link relaxes at the sum of its two rates. But where both are quick, the ions diffuse along
- *  several links, and that is slower. */
-INLINE lanes slowest_rate(const itr_margins *margins, lanes along, lanes against)
-{
-    return along + against - (2 - 2 / margins->diffusion) * lesser(along, against);
-}
-
 /** Of a link's near ion, at the step's end. */
 INLINE lanes last_fraction(const link_row *link)
 {
@@ -70,7 +62,7 @@ INLINE lanes last_fraction(const link_row *link)
 
 /** What a link's errors follow from. */
 typedef struct {
-    lanes efolds, damping; /* z, and 1 / (1 + z) for its slowest rate */
+    lanes efolds, damping; /* z, and 1 / (1 + z) for the greater of its two rates alone */
     lanes lasting;         /* 1 / allowance */
     lanes gross, sloped;   /* the flows each way in the step, and how much they change with x */
     lanes pace;            /* see truncation_error */
@@ -81,7 +73,6 @@ typedef struct {
 INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
                      lanes *restrict crossing, link_terms *restrict terms)
 {
-    const itr_margins margins = fast->margins;
     int rows = fast->layout.rows;
     join(&links[rows - 1], links[rows].crossing);
     substitute(&links[rows - 1], links[rows].crossing);
@@ -94,25 +85,29 @@ INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
         crossing[r] = link->crossing[LAST];
 
         lanes along = link->along * o.age, against = link->against * o.age;
-        lanes slow_z = slowest_rate(&margins, along, against);
-        lanes later_rate = slowest_rate(&margins, load(later), load(later + LANES));
+
+        /* Where both rates are quick, ions diffuse along several links, which is slower than z. */
+        lanes slow_z = greater(along, against);
+        lanes later_rate = greater(load(later), load(later + LANES));
         t->efolds = along + against;
         t->damping = rough_reciprocal(1 + slow_z);
         t->lasting = rough_reciprocal(allowance(
             slow_z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
 
         lanes near_ion = last_fraction(link);
-        t->gross = along * near_ion + (against * far_ion + 1e-30f);
-        t->sloped = along * load(slopes) * near_ion + against * load(slopes + LANES) * far_ion;
+        lanes forth = along * near_ion, back = against * far_ion + 1e-30f;
+        t->gross = forth + back;
+        t->sloped = forth * load(slopes) + back * load(slopes + LANES);
         t->pace = t->sloped * rough_reciprocal(t->gross) * o.swing + o.growth;
         far_ion = near_ion;
     }
 }
 
-/** This is a loop of its own, as a processor overlaps rows only if their chains of operations are
+/** `steady` is the share of the truncation error that would last if a link's rates did not change.
+ *  This is a loop of its own, as a processor overlaps rows only if their chains of operations are
  *  short. */
 INLINE void find_costs(const itr_fast *fast, const link_row *links, const link_terms *terms,
-                       float costs[COSTS])
+                       float steady, float costs[COSTS])
 {
     const itr_margins margins = fast->margins;
     lanes cost[COSTS] = {};
@@ -122,16 +117,15 @@ INLINE void find_costs(const itr_fast *fast, const link_row *links, const link_t
         lanes weight = error_per_miss(t->efolds + t->pace), felt = sensitivity * t->lasting;
         lanes error = truncation_error(&margins, miss_of(links[r].crossing),
                                        net + t->gross * t->damping, t->pace, weight, t->damping);
-        cost[TRUNCATION] = greater(cost[TRUNCATION], error * t->lasting);
+        cost[TRUNCATION] =
+            greater(cost[TRUNCATION], error * t->lasting * at_most(steady + t->pace, 1));
         cost[RIPPLE_COST] = greater(cost[RIPPLE_COST], felt * weight);
-        cost[FINAL_COST] = greater(cost[FINAL_COST], sensitivity * weight);
         cost[BIAS_COST] = greater(cost[BIAS_COST], felt);
         cost[AGE_COST] = greater(cost[AGE_COST], net * t->damping * t->lasting);
     }
     lanes four = four_greatest(cost[0], cost[1], cost[2], cost[3]);
-    FOR_EACH (c, 4)
+    FOR_EACH (c, COSTS)
         costs[c] = four[c];
-    costs[4] = four_greatest(cost[4], cost[4], cost[4], cost[4])[0];
 }
 
 #endif

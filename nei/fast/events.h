@@ -6,10 +6,10 @@
 #include "nei/fast/history.h"
 #include "nei/ion_temperatures.h"
 
-static inline itr_point itr_point_of(const float track[ITR_TRACKS])
+static inline itr_point itr_point_of(const double track[ITR_TRACKS])
 {
-    return (itr_point){ITR_X_ZERO_K * expf((float)M_LN10 * track[ITR_X]), track[ITR_LOG_DENSITY],
-                       track[ITR_LOG_REST]};
+    return (itr_point){ITR_X_ZERO_K * expf((float)(M_LN10 * track[ITR_X])),
+                       (float)track[ITR_LOG_DENSITY], (float)track[ITR_LOG_REST]};
 }
 
 static inline bool itr_has_event(const itr_fast *fast, const itr_history *history)
@@ -36,16 +36,17 @@ static inline float itr_count_charges(const itr_fast *fast, const itr_history *h
     return larger(degree, itr_gas_least_degree(history->gas));
 }
 
-/** Goes after the solution has moved on by an exposure, in a `coulomb` problem. */
-static inline void itr_note_heat(const itr_fast *fast, itr_history *history, float exposure,
+/** Goes after the solution has moved on, in a `coulomb` problem. This adds where the step
+ *  ends. */
+static inline void itr_note_heat(const itr_fast *fast, itr_history *history, itr_ion_step step,
                                  bool heated, float electron_x)
 {
     itr_tracer *tracer = history->tracer;
     tracer->peak_x = larger(tracer->peak_x, electron_x);
-    float log_temperature = (float)M_LN10 * tracer->at[ITR_X] + logf(ITR_X_ZERO_K);
+    step.log_temperature = (float)(M_LN10 * tracer->at[ITR_X]) + logf(ITR_X_ZERO_K);
+    step.log_rest = (float)tracer->at[ITR_LOG_REST];
     history->levelling =
-        heated && itr_ion_temperatures_due((char *)tracer + fast->ion_offset, exposure,
-                                           log_temperature, tracer->at[ITR_LOG_REST]);
+        heated && itr_ion_temperatures_due((char *)tracer + fast->ion_offset, step);
 }
 
 static inline void itr_level_ions(const itr_fast *fast, itr_history *history)
@@ -67,10 +68,12 @@ static inline void itr_jump(const itr_fast *fast, itr_history *history)
         return;
     float charge[ITR_MAX_Z + 1], degree = itr_count_charges(fast, history, charge);
     float nuclei = history->gas->all_nuclei, after = tracer->at[ITR_LOG_REST], rest = expf(after);
-    tracer->electron_share = itr_share_after_jump(
-        tracer->electron_share, itr_shock_share(nuclei, degree, lag), before, after);
+    float share = itr_shock_share(nuclei, degree, lag);
+    tracer->electron_share = itr_share_after_jump(tracer->electron_share, share, before, after);
     float ratio = itr_electron_ratio(nuclei, degree, rest, 1 - rest, (float)tracer->electron_share);
-    itr_note_heat(fast, history, 0, before < 0 || after < 0, tracer->at[ITR_X] + log10f(ratio));
+    itr_ion_step step = {0, 0, 0, share, 0, 0};
+    itr_note_heat(fast, history, step, before < 0 || after < 0,
+                  (float)tracer->at[ITR_X] + log10f(ratio));
 }
 
 /** Deal with the next event. Returns whether it may have changed the fractions. After a failure,

@@ -181,7 +181,8 @@ static void start(const void *self, void *state, const itr_solved *from)
         tracer->at[ITR_LOG_DENSITY] = from->at.log_density;
         tracer->at[ITR_LOG_REST] = from->at.log_rest;
     }
-    memcpy(tracer->open.segment.end, tracer->at, sizeof tracer->at);
+    for (int t = 0; t < ITR_TRACKS; t++)
+        tracer->open.segment.end[t] = (float)tracer->at[t];
     tracer->open.segment.lag = 1;
     itr_open_afresh(&tracer->open);
     tracer->advice[ITR_NEXT_EXPOSURE] = tracer->advice[ITR_LAST_EXPOSURE] = INFINITY;
@@ -192,8 +193,9 @@ itr_status itr_fast_rescue(const itr_fast *fast, itr_history *history, itr_error
 {
     itr_tracer *tracer = history->tracer;
     const itr_segment *next = &history->segment[history->first];
-    float end[ITR_TRACKS] = {0};
-    memcpy(end, next->end, fast->tracks * sizeof *end);
+    double end[ITR_TRACKS] = {0};
+    for (int t = 0; t < fast->tracks; t++)
+        end[t] = next->end[t];
     itr_interval interval = {itr_point_of(end), next->exposure, fast->tracks > 1 ? next->lag : 1,
                              false};
     itr_solved_room room;

@@ -9,7 +9,7 @@
 
 /* A step is due once the view is full, or holds this many segments and so many times the exposure
  * that the step will try. It leaves the last few alone, whose exposure will damp its errors. */
-enum { ITR_FEWEST_IN_VIEW = ITR_COULOMB_VIEW, ITR_STEPS_IN_VIEW = 5, ITR_UNTOUCHED = 2 };
+enum { ITR_FEWEST_IN_VIEW = ITR_COULOMB_VIEW, ITR_STEPS_IN_VIEW = 8, ITR_UNTOUCHED = 2 };
 
 static inline void itr_history_open(itr_history *history, itr_tracer *tracer, const itr_gas *gas)
 {

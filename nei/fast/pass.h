@@ -11,9 +11,12 @@ typedef struct {
     struct thermal thermal;
     const struct thermal *heating; /* the above, if any lane has shock heat; else NULL */
     lanes reach;                   /* see itr_table_reach */
+    lanes fall;                    /* of the steepest rate, in e-folds, at its quickest */
+    int_lanes floor_follows;       /* a shock will ionize all atoms before they can run away */
+    lanes runaway;                 /* the decades by which the electrons may yet multiply */
     lanes swing;                   /* the change of x that is as hard to follow as its course */
     lanes per_tolerance;
-    lanes later, borrowed; /* exposures, as in `outlook` */
+    lanes borrowed; /* of the exposure to come */
     lanes cost[COSTS];
     findings found;
 } attempt;
@@ -33,7 +36,7 @@ INLINE lanes table_age(const itr_table *table, lanes age)
 typedef struct {
     int_lanes node[STAGES], slope_node, later_node;
     lanes below[STAGES], above[STAGES], per_age[STAGES];
-    lanes age, later_age, borrowed_age, least_allowance, swing, growth;
+    lanes age, later_age, borrowed_age, least_allowance, swing, growth, steady;
 } sweep_inputs;
 
 INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
@@ -60,11 +63,19 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
     lanes last = e->degree[LAST], lost = at_least(e->degree[MIDDLE] / last - 1, 0);
     lanes later_degree =
         last / (1 + lost * (1 / (1 - STAGE_TIME[MIDDLE])) * a->window.later / a->window.exposure);
-    in->later_age = at_most(a->later * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
+    later_degree = where(a->floor_follows, greater(later_degree, e->nuclei), later_degree);
+    in->later_age = at_most(a->window.later * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
     in->borrowed_age = at_most(a->borrowed * later_degree * table->rate_unit, ITR_MOST_TABLE_AGE);
 
     /* A runaway may yet multiply the few ions of neutral gas, and their errors with them. */
-    in->least_allowance = s->now.least_allowance * at_most(last / e->nuclei, 1);
+    in->least_allowance = s->now.least_allowance *
+                          at_most(where(a->floor_follows, later_degree, last) / e->nuclei, 1);
+
+    /* With steady rates, Radau's error dies out and leaves no shift in time. A change of the rates
+     * that is still to come spoils that. */
+    const window *w = &a->window;
+    in->steady = s->fast->margins.steady + w->exposure / (w->exposure + 2 * w->later) + a->runaway +
+                 magnitude(a->course.later - a->course.stage[LAST]);
     in->swing = s->fast->margins.pace * a->swing;
 
     /* The last stage tells ever less of the others as the steepest rate swings further. */
@@ -128,7 +139,7 @@ static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, 
     link_terms terms[MAX_ROWS];
     float costs[COSTS];
     sweep_up(fast, o, s->links + 1, own->crossing, terms);
-    find_costs(fast, s->links + 1, terms, costs);
+    find_costs(fast, s->links + 1, terms, in->steady[lane], costs);
     FOR_EACH (c, COSTS)
         put(&a->cost[c], lane, costs[c]);
     if (fast->problem->self_consistent)

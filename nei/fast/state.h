@@ -39,11 +39,11 @@ typedef struct {
 /** What one step tells the next. See control.h and electrons.h. */
 enum {
     ITR_NEXT_EXPOSURE,
+    ITR_IDEAL_EXPOSURE,
     ITR_LAST_EXPOSURE,
     ITR_LAST_HORIZON,
     ITR_SIZE_COST,
     ITR_RIPPLE_COST,
-    ITR_FINAL_COST,
     ITR_BIAS_COST,
     ITR_DEBT,
     ITR_DEGREE_GROWTH,
@@ -55,8 +55,8 @@ enum {
 typedef struct {
     double age;            /* s/cm^3, since the first shock if the solution has passed it */
     double electron_share; /* phi of coulomb.h */
+    double at[ITR_TRACKS]; /* where the solution has got to; floats would drift with many cuts */
     float age_before_shock, peak_x;
-    float at[ITR_TRACKS]; /* where the solution has got to */
     uint32_t steps;
     uint16_t attempts; /* at the first pending segment */
     uint8_t pending;

@@ -140,10 +140,12 @@ INLINE void fill_view(const itr_fast *fast, const itr_history *history, int coun
                       int tracks, view *v, int i)
 {
     const itr_segment *segment = &history->segment[history->first];
-    const float *at = history->tracer->at;
+    const double *at = history->tracer->at;
     FOR_EACH (t, tracks)
-        OWN(v->knot[0][t], i) = at[t];
+        OWN(v->knot[0][t], i) = (float)at[t];
+    int unionized = 0;
     for (int k = 0; k < count; k++) {
+        unionized = segment[k].events & ITR_IONIZES ? k : unionized;
         OWN(v->exposure[k], i) = segment[k].exposure;
         FOR_EACH (t, tracks)
             OWN(v->knot[k + 1][t], i) = segment[k].end[t];
@@ -158,6 +160,7 @@ INLINE void fill_view(const itr_fast *fast, const itr_history *history, int coun
               segment[k].end[ITR_LOG_REST] < 0)))
         k++;
     OWN(v->count, i) = count;
+    OWN(v->unionized, i) = unionized;
     OWN(v->usable, i) = k;
 }
 

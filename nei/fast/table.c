@@ -105,6 +105,9 @@ static void copy_without_neutrals(const sampling *s, itr_table *table)
     }
 }
 
+/* A rate at its peak has no slope, but still bends. */
+static const float LEAST_SLOPE = 0.5f;
+
 static void find_slopes(const sampling *s, itr_table *table)
 {
     float *slope = table->slopes;
@@ -115,7 +118,7 @@ static void find_slopes(const sampling *s, itr_table *table)
         float per_x = 2 / (x_of_node(table, node) - x_of_node(table, node - 1));
 #pragma omp simd
         for (size_t i = 0; i < table->node_floats; i++)
-            slope[i] = per_x * fabsf(b[i] - a[i]) / (b[i] + a[i] + NEGLIGIBLE_RATE);
+            slope[i] = LEAST_SLOPE + per_x * fabsf(b[i] - a[i]) / (b[i] + a[i] + NEGLIGIBLE_RATE);
         slope += table->node_floats;
     }
 }

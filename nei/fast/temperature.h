@@ -5,8 +5,10 @@
  *  end. The electrons hold phi m. Shocks add share dm to that, which is known in closed form
  * however strong they are, so Radau's method has to find only w, the part that collisions add:
  *
- *      phi m = (phi m)_0 + share (m - m_0) + w
- *      dw / d exposure = rate [x_e (m - phi m) - phi m] */
+ *      phi m = (phi m)_0 + share (m - m_0) + surplus + w
+ *      dw / d exposure = rate [x_e (m - phi m) - phi m]
+ *
+ *  The share is the mean over the window, and the surplus makes up for its changes. */
 #ifndef ITR_NEI_FAST_TEMPERATURE_H
 #define ITR_NEI_FAST_TEMPERATURE_H
 
@@ -43,10 +45,8 @@ typedef struct {
 
 typedef struct thermal {
     int_lanes heated, solved;
-    lanes first_share;      /* the mean over the window's heat, at the first degree */
-    lanes shares[ITR_VIEW]; /* the electrons' part of the heat up to each knot, */
-    lanes heats[ITR_VIEW];  /* and all of it */
-    lanes per_heat;         /* scales those two to m */
+    lanes first_share; /* the mean over the window's heat, at the first degree */
+    lanes per_heat;    /* scales the heat, as a part of T at the window's start, to m */
     thermal_stage at[STAGES];
     lanes w[STAGES], inverse[STAGES][STAGES]; /* of Newton's matrix */
     lanes kept, added;                        /* the new phi is kept phi + added */
@@ -54,23 +54,27 @@ typedef struct thermal {
     lanes error;                              /* that lasts, relative to T_e */
 } thermal;
 
-INLINE void add_up_shocks(const view *v, const window *w, const charges *e, thermal *t)
+INLINE void add_up_shocks(const view *v, window *w, const charges *e, thermal *t)
 {
-    lanes heat = all(0), shares = all(0), before = all(0);
+    lanes heat = all(0), given = all(0), before = all(0), heats[ITR_VIEW];
     for (int k = 0; k < w->knots; k++) {
         int_lanes shock = w->risen[k][HEAT] > before;
         before = w->risen[k][HEAT];
         if (lanes_where(shock)) {
             lanes more = where(shock, exponential(before) - 1, heat);
-            shares += unless_zero(
-                shock, (more - heat) * itr_shock_share(e->nuclei, e->first_degree, v->lag[k]));
+            given += unless_zero(shock, (more - heat) *
+                                            itr_shock_share(e->nuclei, e->first_degree, v->lag[k]));
             heat = more;
         }
-        t->heats[k] = heat;
-        t->shares[k] = shares;
+        heats[k] = heat;
+        w->risen[k][SURPLUS] = given;
     }
-    t->first_share = unless_zero(heat > 0, shares / heat);
+    t->first_share = unless_zero(heat > 0, given / heat);
     t->per_heat = heat;
+    for (int k = 0; k < w->knots; k++)
+        w->risen[k][SURPLUS] =
+            unless_zero(w->has_corners, w->risen[k][SURPLUS] - t->first_share * heats[k]);
+    w->fit[SURPLUS] = fit_parabola(w, SURPLUS);
 }
 
 /** Set all that does not depend on collisions. Returns the first T_e / T. */
@@ -92,7 +96,8 @@ INLINE lanes set_stages(const view *v, const window *w, const charges *e, lanes 
         s->heating = grown * t->per_heat * (2 * fit.slope + 6 * (2 * STAGE_TIME[i] - 1) * fit.bend);
         s->rest = exponential(first[ITR_LOG_REST] + at_stage(w->fit[ITR_LOG_REST], i));
         s->gain = (1 - s->rest) * (1 + e->nuclei) / (s->heat * degree);
-        s->unaided = phi * t->kept + t->first_share * (s->heat - t->kept);
+        s->unaided = phi * t->kept + t->first_share * (s->heat - t->kept) +
+                     at_stage(w->fit[SURPLUS], i) * t->per_heat;
         lanes odds = t->first_share * degree;
         s->share = odds / (odds + (1 - t->first_share) * e->first_degree);
         s->charge = degree / e->nuclei;
@@ -187,38 +192,50 @@ INLINE void sensitivities(const thermal *t, int i, lanes *to_rest, lanes *to_hea
     *to_heat = all_heat * (s->share - phi) * per_ratio;
 }
 
+INLINE lanes relative_change(lanes from, lanes to)
+{
+    return 2 * magnitude(to - from) / (to + from);
+}
+
 /* The parabolas' residuals are added with their signs, since in a shock those of the temperature
- * and of the heat largely cancel in T_e. Returns the relative misfit of the rate of collisions. */
-INLINE lanes find_misfit(const window *w, const thermal *t, lanes unhidden, course *c)
+ * and of the heat largely cancel in T_e. Sets the course's misfit and bias, and starts the error of
+ * the heat. Returns the relative misfit of the rate of collisions. */
+INLINE lanes find_misfit(const window *w, const charges *e, thermal *t, lanes unhidden, course *c)
 {
     lanes to_rest[STAGES], to_heat[STAGES];
     FOR_STAGES (i)
         sensitivities(t, i, &to_rest[i], &to_heat[i]);
-    lanes of_x = all(0), of_heat = all(0), of_density = all(0), of_share = all(0);
-    lanes by_heat = unhidden * to_heat[MIDDLE];
+    lanes of_x = all(0), of_heat = all(0), of_density = all(0), surplus = all(0);
+    const thermal_stage *s = &t->at[MIDDLE];
+    lanes by_heat = unhidden * to_heat[MIDDLE], by_surplus = t->per_heat * s->gain / s->ratio;
     for (int k = -1; k < w->knots; k++) {
         lanes rest = residual(w, ITR_LOG_REST, k), heat = residual(w, HEAT, k);
         of_x = greater(of_x, magnitude(LN_10 * residual(w, ITR_X, k) + to_rest[MIDDLE] * rest +
-                                       by_heat * heat));
+                                       by_heat * heat + by_surplus * residual(w, SURPLUS, k)));
         of_heat = greater(of_heat, greater(magnitude(rest), magnitude(heat)));
         of_density = greater(of_density, magnitude(residual(w, ITR_LOG_DENSITY, k)));
         if (k >= 0)
-            of_share = greater(of_share, magnitude(t->shares[k] - t->first_share * t->heats[k]));
+            surplus = greater(surplus, magnitude(by_surplus * w->risen[k][SURPLUS]));
     }
+
+    /* Collisions have no time to hide what a short last segment does. */
+    lanes shown = 1 / (1 + at_least(s->stiffness, 0) * w->last_width);
     lanes doubt = magnitude(to_rest[LAST] - to_rest[0]) +
                   unhidden * magnitude(to_heat[LAST] - to_heat[0]) +
-                  2 * (1 - unhidden) * magnitude(by_heat);
-    const thermal_stage *s = &t->at[MIDDLE];
+                  2 * (1 - unhidden) * magnitude(by_heat) +
+                  at_least(shown - unhidden, 0) * magnitude(to_heat[LAST]);
     c->misfit = unless_zero(w->has_corners, (of_x + doubt * of_heat) * (1 / LN_10));
-    c->bias = unless_zero(w->has_corners,
-                          unhidden * of_share * t->per_heat * s->gain / (LN_10 * s->ratio));
+
+    /* T_e goes as the exponentials of ln f and the heat, and only their linear parts cancel. */
+    lanes bent = 2 * of_heat * (exponential(of_heat) - 1) *
+                     (magnitude(by_heat) + magnitude(to_rest[MIDDLE])) +
+                 surplus * at_most(w->rise[HEAT] / 4, 1);
+    c->bias = unless_zero(w->has_corners, bent * (1 / LN_10));
+
+    /* The surplus grows with the degree, and what that adds stays in the electrons. */
+    t->error = 2 * surplus * relative_change(e->first_degree, e->degree[LAST]);
     return unless_zero(w->has_corners, 1.5f * LN_10 * c->misfit + of_density / 20 +
                                            of_heat / at_least(1 - s->rest, LEAST_HEAT));
-}
-
-INLINE lanes relative_change(lanes from, lanes to)
-{
-    return 2 * magnitude(to - from) / (to + from);
 }
 
 /** The error that the step leaves in T_e, judged as a link's is. */
@@ -257,7 +274,7 @@ INLINE lanes later_electron_x(const window *w, const thermal *t, lanes x)
 
 /** Turn the course of the gas's temperature into that of the electrons', in the lanes that have
  *  shock heat. In the others they are the same. */
-INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w, const charges *e,
+INLINE void heat_electrons(const itr_fast *fast, const view *v, window *w, const charges *e,
                            lanes phi, thermal *t, course *c)
 {
     course own;
@@ -273,7 +290,7 @@ INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w,
     }
     const thermal_stage *last = &t->at[LAST];
     lanes unhidden = 1 / (1 + at_least(t->at[MIDDLE].stiffness, 0) * (1 / HIDING_EFOLDS));
-    lanes uneven = find_misfit(w, t, unhidden, &own);
+    lanes uneven = find_misfit(w, e, t, unhidden, &own);
 
     /* T_e is a sum of exponentials of ln f and the heat, so its bend may be sharper than it looks.
      */
@@ -287,11 +304,12 @@ INLINE void heat_electrons(const itr_fast *fast, const view *v, const window *w,
     own.bias += skipped * at_most(skipped / itr_table_reach(&fast->table, own.stage[0]), 1) *
                 quick * quick / (z + HIDING_EFOLDS);
     own.later = later_electron_x(w, t, own.stage[LAST]);
-    t->error = judge_collisions(fast, w, e, t, &own, uneven);
+    t->error += judge_collisions(fast, w, e, t, &own, uneven);
 
     /* The heat that the parabola misses at the end is added at once. */
     lanes share = unhidden * last->share + (1 - unhidden) * last->held / last->heat;
-    t->added = t->first_share * (last->heat - t->kept) + t->w[LAST] + share * (1 - last->heat);
+    t->added = t->first_share * (last->heat - t->kept) + t->w[LAST] + share * (1 - last->heat) +
+               (1 - unhidden) * at_stage(w->fit[SURPLUS], LAST) * t->per_heat;
     lanes rest = exponential(v->knot[0][ITR_LOG_REST] + w->rise[ITR_LOG_REST]);
     lanes ratio =
         itr_electron_ratio(e->nuclei, e->degree[LAST], rest, 1 - rest, t->kept * phi + t->added);

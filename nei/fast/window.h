@@ -7,12 +7,14 @@
 /* A window grows or shrinks by up to this factor to end at a knot, and so leave a corner out. */
 static const float SNAP = 1.1f;
 
-/* One more track: the shocks' heat, which is the sum of the falls of ln f. */
-enum { HEAT = ITR_TRACKS, TRACKS };
+/* Two more tracks. The shocks' heat is the sum of the falls of ln f. The electrons' surplus is what
+ * they have got of it, less what they would have got at their mean share in the window. */
+enum { HEAT = ITR_TRACKS, SURPLUS, TRACKS };
 
 /** The segments that a step looks at. Segment k runs from knot k to knot k + 1. */
 typedef struct view {
     int_lanes count, usable; /* a window ends within the usable ones */
+    int_lanes unionized;     /* the segments before a shock ionizes all atoms, or 0 if none will */
     lanes exposure[ITR_VIEW], lag[ITR_VIEW], knot[ITR_VIEW + 1][ITR_TRACKS];
 } view;
 
@@ -27,12 +29,14 @@ typedef struct window {
     lanes cut;       /* the share taken of the next */
     int_lanes has_corners;
     lanes exposure;
+    lanes last_width;     /* the share of that in its last segment */
     lanes left;           /* the exposure in view after the window */
     lanes later, later_x; /* the part of that which counts, and the mean of x in it */
 
     /* At the end of each segment that any lane's window reaches; a lane repeats its last. */
     int knots;
     lanes time[ITR_VIEW], risen[ITR_VIEW][TRACKS];
+    lanes mean_power[ITR_VIEW][3]; /* of the time in the segment: the first to the third */
 
     lanes rise[TRACKS];
     parabola fit[TRACKS];
@@ -73,8 +77,10 @@ INLINE lanes share_of_segment(const window *w, int k)
 
 /* An error is handed on to slower links as a small shift in time, which matters less the more
  * ionization follows. Cooling freezes the ions, errors and all. So each later exposure is weighed
- * by the steepest rate, relative to that at the hottest point to come. */
-INLINE void look_beyond(const itr_table *table, const view *v, int_lanes active, window *w)
+ * by the steepest rate, relative to that at the hottest point to come. Ahead of a shock that
+ * ionizes, it is also weighed by the share of the atoms that are `ionized` already. */
+INLINE void look_beyond(const itr_table *table, const view *v, int_lanes active, lanes ionized,
+                        window *w)
 {
     lanes from = v->knot[0][ITR_X] + w->rise[ITR_X], hottest = from;
     int_lanes inside;
@@ -95,7 +101,8 @@ INLINE void look_beyond(const itr_table *table, const view *v, int_lanes active,
         lanes exposure =
             unless_zero(inside, (1 - unless_zero(k == w->whole, w->cut)) * v->exposure[k]);
         w->left += exposure;
-        exposure *= rough_reciprocal(inverse * (1 + fall));
+        exposure *=
+            rough_reciprocal(inverse * (1 + fall)) * where(k < v->unionized, ionized, all(1));
         later += exposure;
         moment += exposure * (least + at_most(fall / 2, 1));
         from = to;
@@ -107,28 +114,41 @@ INLINE void look_beyond(const itr_table *table, const view *v, int_lanes active,
 /* A parabola is the projection on Legendre's polynomials, so what it leaves out barely reaches a
  * rate that changes smoothly. Integrating by parts gives its coefficients from the moments of the
  * track's rises in time t, from 0 to 1, and these stay exact for jumps. */
+INLINE parabola fit_parabola(const window *w, int track)
+{
+    lanes risen = all(0), m[3] = {};
+    for (int k = 0; k < w->knots; k++) {
+        lanes rise = w->risen[k][track] - risen;
+        risen = w->risen[k][track];
+        FOR_EACH (p, 3)
+            m[p] += rise * w->mean_power[k][p];
+    }
+    return (parabola){risen - m[0], 3 * (m[0] - m[1]),
+                      unless_zero(w->has_corners, 5 * (3 * m[1] - 2 * m[2] - m[0]))};
+}
+
+/** For the first `tracks` tracks. */
 INLINE void fit_parabolas(const view *v, window *w, int tracks)
 {
-    lanes per_exposure = 1 / w->exposure, t = all(0), risen[TRACKS] = {}, moment[TRACKS][3] = {};
+    lanes per_exposure = 1 / w->exposure, t = all(0), risen[TRACKS] = {};
     for (int k = 0; k < w->knots; k++) {
         lanes share = share_of_segment(w, k), width = share * v->exposure[k] * per_exposure;
         lanes middle = t + width / 2, square = middle * middle, spread = width * width * (1.f / 12);
-        lanes power[3] = {middle, square + spread, middle * (square + 3 * spread)};
+        w->mean_power[k][0] = middle;
+        w->mean_power[k][1] = square + spread;
+        w->mean_power[k][2] = middle * (square + 3 * spread);
         w->time[k] = t += width;
+        w->last_width = k == 0 ? width : where(share > 0, width, w->last_width);
         lanes rise = all(0);
         FOR_EACH (track, tracks) {
             rise = track == HEAT ? at_least(-rise, 0)
                                  : share * (v->knot[k + 1][track] - v->knot[k][track]);
             w->risen[k][track] = risen[track] += rise;
-            FOR_EACH (p, 3)
-                moment[track][p] += rise * power[p];
         }
     }
     FOR_EACH (track, tracks) {
-        const lanes *m = moment[track];
         w->rise[track] = risen[track];
-        w->fit[track] = (parabola){risen[track] - m[0], 3 * (m[0] - m[1]),
-                                   unless_zero(w->has_corners, 5 * (3 * m[1] - 2 * m[2] - m[0]))};
+        w->fit[track] = fit_parabola(w, track);
     }
 }
 

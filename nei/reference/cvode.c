@@ -80,18 +80,18 @@ static void observe(void *data, double time, const double *y)
     float exposure = (float)(flow.progress - w->progress) * equations->interval.exposure;
     w->progress = flow.progress;
     itr_point at = {(float)flow.temperature, (float)flow.log_density, (float)flow.log_rest};
+    float degree = larger((float)now.degree, itr_gas_least_degree(equations->gas));
+    float share = itr_shock_share(equations->gas->all_nuclei, degree, equations->interval.lag);
+    itr_ion_step step = {exposure, logf(at.temperature), at.log_rest, share, 0, 0};
     if ((at.log_rest == 0 && equations->from.log_rest == 0) ||
-        !itr_ion_temperatures_due(tracer->ion_temperatures, exposure, logf(at.temperature),
-                                  at.log_rest))
+        !itr_ion_temperatures_due(tracer->ion_temperatures, step))
         return;
     float charge[ITR_MAX_Z + 1] = {0};
     ITR_FOR_ELEMENTS (z, equations->problem->elements)
         for (int q = 0; q < z; q++)
             charge[z] += (float)*y++;
     itr_ion_temperatures_update(equations->problem->ion_table, tracer->ion_temperatures,
-                                equations->gas, at, within((float)now.phi, 0, 1),
-                                larger((float)now.degree, itr_gas_least_degree(equations->gas)),
-                                charge);
+                                equations->gas, at, within((float)now.phi, 0, 1), degree, charge);
 }
 
 static itr_status take_worker(itr_reference *reference, worker **out, itr_error *err)
