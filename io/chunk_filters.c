@@ -42,8 +42,8 @@ ITR_FOR_EACH_CPU static void unshuffle(char *restrict values, const char *restri
     }
 }
 
-/* Two sums modulo 65535 of big-endian 16-bit words, in
- * which 65535 stands for 0. In that arithmetic, swapping a word's bytes multiplies it by 256. */
+/* Two sums modulo 65535 of big-endian 16-bit words, in which 65535 stands for 0. In that
+ * arithmetic, swapping a word's bytes multiplies it by 256. */
 ITR_FOR_EACH_CPU static uint32_t fletcher32(const char *bytes, size_t count)
 {
     enum { MODULUS = 65535, RUN_WORDS = 256 }; /* a run's sums fit in 32 bits */
@@ -58,14 +58,15 @@ ITR_FOR_EACH_CPU static uint32_t fletcher32(const char *bytes, size_t count)
             sum += GUINT16_FROM_LE(words[i]);
             weighted += (length - i) * GUINT16_FROM_LE(words[i]);
         }
-        running += length * plain + weighted;
-        plain += sum;
+        running = (running + length * plain + weighted) % MODULUS;
+        plain = (plain + sum) % MODULUS;
     }
     if (count % 2) {
         plain += (uint8_t)bytes[count - 1];
         running += plain;
     }
-    const uint32_t low = (256 * plain - 1) % MODULUS + 1, high = (256 * running - 1) % MODULUS + 1;
+    const uint32_t low = (256 * plain + MODULUS - 1) % MODULUS + 1;
+    const uint32_t high = (256 * running + MODULUS - 1) % MODULUS + 1;
     return GUINT32_TO_LE(high << 16 | low);
 }
 
