@@ -9,6 +9,7 @@
 #include "dashboard/flash.h"
 #include "io/mesh/run.h"
 #include "io/plausible.h"
+#include "io/store/runs.h"
 #include "io/store/tile.h"
 #include "io/tag_table.h"
 #include "pipeline/run/run.h"
@@ -20,6 +21,7 @@
 #include "tests/fuzz_stream.h"
 
 #include <glib/gstdio.h>
+#include <libdeflate.h>
 
 /* Form feeds part an input into its parser's files. An empty one is left out. */
 #define NEXT_FILE "\f"
@@ -69,6 +71,40 @@ static void pluto(void)
     trace_dumps("data.0000.flt", "data.0001.flt", "positions");
 }
 
+static itr_h5 parent_of(itr_h5 file, char **name)
+{
+    char *slash = strchr(*name, '/');
+    if (!slash)
+        return H5Gopen2(file, "/", H5P_DEFAULT);
+    g_autofree char *group = g_strndup(*name, (size_t)(slash - *name));
+    *name = slash + 1;
+    return itr_h5_has(file, group) ? H5Gopen2(file, group, H5P_DEFAULT)
+                                   : H5Gcreate2(file, group, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+}
+
+/* After the name, ",C" gives it C columns, and ",C,H,W" also deflated chunks of H by W. */
+static void put_dataset(itr_h5 parent, const char *label, itr_h5 type, hsize_t count,
+                        const void *values)
+{
+    g_auto(GStrv) part = g_strsplit(label, ",", 4);
+    hsize_t numbers[3] = {0};
+    for (guint i = 1; i < g_strv_length(part); i++)
+        numbers[i - 1] = g_ascii_strtoull(part[i], NULL, 10) % 32;
+    const hsize_t shape[] = {count / MAX(numbers[0], 1), numbers[0]};
+    const int rank = numbers[0] ? 2 : 1;
+    g_auto(itr_h5) space = H5Screate_simple(rank, shape, NULL);
+    g_auto(itr_h5) creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (numbers[1] && H5Pset_chunk(creation, rank, numbers + 1) >= 0) {
+        H5Pset_shuffle(creation);
+        H5Pset_deflate(creation, 1);
+        H5Pset_fletcher32(creation);
+    }
+    const bool is_id = part[0] && g_str_has_suffix(part[0], "IDs");
+    g_auto(itr_h5) dataset = H5Dcreate2(parent, part[0], is_id ? H5T_NATIVE_INT64 : type, space,
+                                        H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+}
+
 /* HDF5's own parser is not under test, so lines of numbers and names become datasets and attributes
  * of two dumps, at the times 0 and 1. A line is "name: words", with "@" first for an attribute. A
  * table of FLASH's has names and numbers in turn. */
@@ -98,28 +134,62 @@ static void put_line(itr_h5 file, char *line, double time)
     for (size_t i = 0; i < count && !is_table; i++)
         memmove((char *)entries + i * H5Tget_size(type),
                 is_text ? (void *)entries[i].name : &entries[i].value, H5Tget_size(type));
-    if (*line == '@') {
-        itr_h5_put_numbers(file, part[0] + 1, type, (int)count, entries);
-        return;
-    }
-    g_auto(itr_h5) space = H5Screate_simple(1, &count, NULL);
-    g_auto(itr_h5) dataset =
-        H5Dcreate2(file, part[0], type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, entries);
+    char *name = part[0] + (*line == '@');
+    g_auto(itr_h5) parent = parent_of(file, &name);
+    if (*line == '@')
+        itr_h5_put_numbers(parent, name, type, (int)count, entries);
+    else
+        put_dataset(parent, name, type, count, entries);
 }
 
-static void hdf5_mesh(void)
+static void put_dumps(const char *const *dumps)
 {
-    static const char *const dumps[] = {"a.out1.00000.athdf", "a.out1.00001.athdf"};
     g_autofree char *text = NULL;
     g_file_get_contents("text", &text, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", 100);
-    for (int dump = 0; dump < 2; dump++) {
+    for (int dump = 0; dumps[dump]; dump++) {
         g_auto(itr_h5) file = itr_h5_create(dumps[dump], H5P_DEFAULT);
         for (char **line = lines; *line; line++)
             put_line(file, *line, dump);
     }
+}
+
+static void hdf5_mesh(void)
+{
+    static const char *const dumps[] = {"a.out1.00000.athdf", "a.out1.00001.athdf", NULL};
+    put_dumps(dumps);
     trace_dumps(dumps[0], dumps[1], "positions");
+}
+
+/* Each snapshot is read as a frame, and in two parts if it can be. */
+static void read_tracers(const char *const *paths)
+{
+    put_dumps(paths);
+    g_autoptr(itr_settings) settings = itr_settings_create(tables);
+    g_autoptr(itr_report) report = itr_report_create();
+    itr_input *input = NULL;
+    if (itr_input_open(paths, settings, alone, report, &input, &err) != ITR_OK)
+        return;
+    const itr_input_info *info = itr_input_describe(input);
+    itr_columns columns = itr_columns_of(&info->fields);
+    itr_status status = ITR_OK;
+    for (int64_t s = 0; s < info->snapshots; s++)
+        for (int part = 0; part <= info->reads_in_parts && status == ITR_OK; part++)
+            status = itr_input_read_some(
+                input, s, 1, true,
+                (itr_read_scope){.part = part, .later_parts = info->reads_in_parts},
+                read_every_value, &columns, &err);
+    itr_input_close(input);
+}
+
+static void particles(void)
+{
+    read_tracers((const char *[]){"a_hdf5_part_0000", "a_hdf5_part_0001", NULL});
+}
+
+static void histories(void)
+{
+    read_tracers((const char *[]){"histories.h5", NULL});
 }
 
 static void table(void)
@@ -263,6 +333,26 @@ static void tile(void)
     g_assert(memcmp(decoded, bytes + 2, rows * row_bytes) == 0);
 }
 
+/* Each two bytes give a value, and how often it comes. */
+static void runs(void)
+{
+    g_autoptr(GString) plain = g_string_new("");
+    for (size_t i = 0; i + 1 < byte_count; i += 2)
+        for (int copies = 1 + (uint8_t)bytes[i + 1]; copies > 0; copies--)
+            g_string_append_c(plain, bytes[i]);
+    const char empty_last_block[] = {3, 0};
+    const size_t most = plain->len + 5 * (plain->len / UINT16_MAX + 2) + sizeof empty_last_block;
+    g_autofree char *blocks = g_malloc(most), *decoded = g_malloc(plain->len + 1);
+    char *end = itr_deflate_runs(blocks, plain->str, plain->len);
+    memcpy(end, empty_last_block, sizeof empty_last_block);
+    struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+    g_assert(libdeflate_deflate_decompress(decoder, blocks,
+                                           (size_t)(end - blocks) + sizeof empty_last_block,
+                                           decoded, plain->len, NULL) == LIBDEFLATE_SUCCESS);
+    libdeflate_free_decompressor(decoder);
+    g_assert(memcmp(decoded, plain->str, plain->len) == 0);
+}
+
 #define HE(ion, extension) "he/he_" #ion "/he_" #ion "." extension
 
 static const struct {
@@ -311,6 +401,25 @@ static const struct {
          "bounding box: 0 2 0 0 0 0 2 4 0 0 0 0 2 3 0 0 0 0 3 4 0 0 0 0\n"
          "dens: 4 4 0 0 2 1 1 1\ntemp: 9 9 0 0 + 1 1 1\nvelx: 1 1 0 0 + 0 0 0\nhe4: 1 1 1 1 1 1 1 "
          "1\n"},
+        {"flash-particles",
+         particles,
+         {"text"},
+         "real scalars: time +\ninteger scalars: nstep + dimensionality 1 globalnumparticles 3\n"
+         "particle names,1: blk tag temp dens posx velx mass he4\n"
+         "tracer particles,8,2,3: 1 1 1e6 1e-24 + 2 1 1 1 3 2e6 1e-24 2 0 1 1 1 2 1e4 1 3 0 1 1\n"},
+        {"gadget",
+         particles,
+         {"text"},
+         "@Header/Time: +\n@Header/NumPart_ThisFile: 3 0\n@Header/MassTable: 1 0\n"
+         "@Parameters/UnitLength_in_cm: 1\n@Parameters/UnitMass_in_g: 1\n"
+         "@Parameters/UnitVelocity_in_cm_per_s: 1\nPartType0/ParticleIDs,0,2: 1 2 7\n"
+         "PartType0/Density,0,2: 1 2 3\nPartType0/InternalEnergy: 1e15 1e15 2e15\n"
+         "PartType0/Coordinates,3,2,2: 1 2 3 4 5 6 7 8 +\n"},
+        {"histories",
+         histories,
+         {"text"},
+         "time: 0 1e9\ntag: 3 1 2\ntemperature,3: 1e4 0 1e6 1e7 1e7 1e7\n"
+         "density,3: 1 0 1 1 1 1\nmass: 1 2 3\nposx,3: 1 2 3 4 5 6\nmass_fractions/Fe: 1 1 1\n"},
         {"table",
          table,
          {"text"},
@@ -368,6 +477,7 @@ static const struct {
          " 0.000000E+00 0.000000E+00 0.000000E+00\n" NEXT_FILE
          "1\n010\nhe4\nhe4 4.0 2 2 0.0 2.42\n1 1 1 1 1 1 1 1\n1 1 1 1 1 1 1 1\n1 1 1 1 1 1 1 1\n"},
         {"tile", tile, {NULL}, "\2\3\x78\1\1\x10"},
+        {"runs", runs, {NULL}, "a\1b\50c\377c\2"},
 },
   *chosen;
 

@@ -9,8 +9,10 @@ static itr_status read_every_value(void *columns, const itr_block *block,
 {
     g_free(g_memdup2(block->tag, block->tracers * sizeof *block->tag));
     const itr_columns *all = columns;
-    for (const itr_column *each = all->column; each < all->column + all->count; each++)
-        g_free(g_memdup2(itr_column_get(each, block), block->tracers * each->value_bytes));
+    for (const itr_column *each = all->column; each < all->column + all->count; each++) {
+        const size_t values = (itr_column_rows(each, block) - 1) * block->stride + block->tracers;
+        g_free(g_memdup2(itr_column_get(each, block), values * each->value_bytes));
+    }
     return ITR_OK;
 }
 
@@ -35,10 +37,13 @@ static void tell(itr_hosts *hosts, int number, const void *message, size_t size,
 static void fuzz_stream(itr_team team, const uint8_t *edits, size_t edit_bytes)
 {
     itr_error error;
-    itr_listener_socket *socket;
-    if (itr_listener_socket_open(".", "loopback", team, &socket, &error) != ITR_OK)
-        abort();
-    itr_hosts *hosts = itr_hosts_create(socket, team);
+    static itr_hosts *hosts; /* opening a socket takes far longer than the messages */
+    if (!hosts) {
+        itr_listener_socket *socket;
+        if (itr_listener_socket_open(".", "loopback", team, &socket, &error) != ITR_OK)
+            abort();
+        hosts = itr_hosts_create(socket, team);
+    }
     itr_hello hello = {{ITR_STREAM_VERSION, ITR_HELLO, 0},
                        ITR_VERSION,
                        .ranks = 1,
@@ -69,5 +74,4 @@ static void fuzz_stream(itr_team team, const uint8_t *edits, size_t edit_bytes)
         for (int s = 0; s < 2; s++)
             itr_hosts_read(hosts, s, true, read_every_value, &columns, &error);
     }
-    itr_hosts_free(hosts);
 }
