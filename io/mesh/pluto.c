@@ -122,8 +122,9 @@ static char **find_line(const char *log, int64_t number)
     g_autofree char *lines = g_strconcat("\n", log, NULL);
     g_autofree char *start = g_strdup_printf("\n%" PRId64 " ", number);
     char *line = g_strrstr(lines, start);
-    if (!line++)
+    if (!line)
         return NULL;
+    line++;
     line[strcspn(line, "\n")] = '\0';
     return g_regex_split_simple("\\s+", g_strstrip(line), G_REGEX_RAW, 0);
 }
