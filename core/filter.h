@@ -82,8 +82,8 @@ typedef struct {
 itr_status itr_filter_apply(itr_filter *filter, const itr_records *records, bool frame,
                             itr_block *block, itr_error *err);
 
-/** Add masses, first positions, and the mass fractions of species, to the block that the filter has
- * just made from these records. It is needed only if the block may hold a new tracer. */
+/** Add masses, first positions, and the mass fractions of species, to the block that the filter
+ *  has just made from these records. It is needed only if the block may hold a new tracer. */
 itr_status itr_filter_births(itr_filter *filter, const itr_records *records, itr_block *block,
                              itr_error *err);
 

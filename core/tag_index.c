@@ -48,7 +48,8 @@ static inline bucket *next_of(const itr_tag_index *tag_index, bucket *full)
     return full + 1 < first + tag_index->buckets ? full + 1 : first;
 }
 
-/* Or VACANT. It has no branch to mispredict, so many look-ups wait for memory at once. */
+/* VACANT if the bucket lacks the tag. With no branch to mispredict, many look-ups can wait for
+ * memory at once. */
 static inline uint32_t slot_in(const bucket *place, int64_t tag)
 {
     uint32_t found = 0;

@@ -1,14 +1,15 @@
-/** Whole rows of a deflated slab, read more or less in order. One row of its chunks is kept, and is
- *  decoded in less than half of HDF5's time. */
+/** Whole rows of a deflated slab, read more or less in order. Its chunks are decoded in less than
+ *  half of HDF5's time, and the latest are kept. */
 #ifndef ITR_IO_DEFLATED_ROWS_H
 #define ITR_IO_DEFLATED_ROWS_H
 
 #include "io/slab.h"
 
-/** To be read as `type`, of 4 or 8 bytes. NULL if the slab has other filters, needs another
- * conversion than from float to double, or has a row of chunks that takes more than `most_bytes`.
- */
-itr_deflated_rows *itr_deflated_rows_create(const itr_slab *slab, itr_h5 type, size_t most_bytes);
+/** To be read as `type`, of 4 or 8 bytes. A read may begin `lag` rows before the end of the
+ *  farthest one without decoding a chunk again. NULL if the slab has other filters, needs another
+ *  conversion than from float to double, or needs more than `most_bytes` for that. */
+itr_deflated_rows *itr_deflated_rows_create(const itr_slab *slab, itr_h5 type, hsize_t lag,
+                                            size_t most_bytes);
 void itr_deflated_rows_free(itr_deflated_rows *self);
 
 /** False if a chunk is unwritten, unusual or damaged, which HDF5 must then judge. */

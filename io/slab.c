@@ -87,13 +87,13 @@ bool itr_slab_cache(itr_slab *slab, itr_h5 file, itr_patch tile, hsize_t band_co
     return fits;
 }
 
-void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, itr_h5 type,
+void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, int threads, itr_h5 type,
                          size_t most_bytes)
 {
-    const hsize_t columns = slab->shape.size[1];
-    slab->deflated = itr_deflated_rows_create(slab, type, most_bytes);
+    const hsize_t columns = slab->shape.size[1], under_way = (hsize_t)threads * tile_rows;
+    slab->deflated = itr_deflated_rows_create(slab, type, threads > 1 ? under_way : 0, most_bytes);
     if (!slab->deflated)
-        itr_slab_cache(slab, file, (itr_patch){.rows = tile_rows, .columns = columns}, columns,
+        itr_slab_cache(slab, file, (itr_patch){.rows = under_way, .columns = columns}, columns,
                        most_bytes);
 }
 

@@ -36,8 +36,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_slab, itr_slab_close)
 bool itr_slab_cache(itr_slab *slab, itr_h5 file, itr_patch tile, hsize_t band_columns,
                     size_t most_bytes);
 
-/** The same for tiles of whole rows, which come in order and are read as this type. */
-void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, itr_h5 type,
+/** The same for tiles of whole rows, which some threads take in order and read as this type. */
+void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, int threads, itr_h5 type,
                          size_t most_bytes);
 
 /** If the array lies in its file as it would in memory, read it from now on without HDF5, and so on

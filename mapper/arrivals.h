@@ -1,6 +1,5 @@
 /** The parcels that a round has brought, on their way into the block. Threads share the parcels to
- *  find slots, and then the columns or the slots to fill them, so that no two write to one place.
- */
+ *  find slots, and then the columns or the slots to fill them, so no two write to one place. */
 #ifndef ITR_MAPPER_ARRIVALS_H
 #define ITR_MAPPER_ARRIVALS_H
 

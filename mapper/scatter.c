@@ -20,7 +20,7 @@ struct itr_scatter {
     itr_tag_index tag_index;
     itr_assembly assembly;
     itr_arrivals *arrivals;
-    bool knows_all; /* of their tracers */
+    bool knows_all; /* the tracers that were last taken */
     itr_batch batch;
     int owner[ITR_BUCKETS];
     size_t sampled; /* buckets; the others' tracers go to the rank after the last */

@@ -1,7 +1,7 @@
 /** The scatter brings every sample to the rank that owns its tracer. Tags hash to a fixed number of
  *  buckets, and a table gives each bucket's rank. Samples travel in rounds of a few snapshots: put,
  *  flush, exchange, take, place. A round of one large snapshot may take those steps once for each
- * of its parts. One or more rounds make a block, which has a column for every tracer that the rank
+ *  of its parts. One or more rounds make a block, which has a column for every tracer that the rank
  *  has ever received, by its slot in the tag index. */
 #ifndef ITR_MAPPER_SCATTER_H
 #define ITR_MAPPER_SCATTER_H
@@ -110,8 +110,8 @@ bool itr_scatter_take(itr_scatter *scatter);
 itr_status itr_scatter_place(itr_scatter *scatter, const itr_round *round, itr_error *err);
 
 /** Valid until the next round is placed, so it can be reduced while the next round travels. Every
- * field is NaN where a tracer is absent, but birth fields are kept from block to block. The caller
- * may change the history and birth fields in place. */
+ *  field is NaN where a tracer is absent, but birth fields are kept from block to block. The caller
+ *  may change the history and birth fields in place. */
 const itr_block *itr_scatter_block(const itr_scatter *scatter);
 
 #endif

@@ -76,7 +76,8 @@ int64_t itr_schedule_block_length(const itr_schedule *schedule, int64_t tracers)
     int64_t most_samples =
         BLOCK_BYTES / (int64_t)itr_sample_bytes(&schedule->info->fields) * schedule->ranks;
     int64_t fitting = CLAMP(most_samples / MAX(tracers, 1), SHORTEST_BLOCK, LONGEST_BLOCK);
-    /* Timing takes memory too, and snapshots so far apart cost more than a block's start. */
+    /* Timing takes memory too. Its snapshots are far apart, and so take long to solve, beside which
+     * the start of a block costs little. */
     if (schedule->times_shocks)
         fitting /= 2;
     return schedule->block_snapshots ? schedule->block_snapshots : fitting;

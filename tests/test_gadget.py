@@ -104,7 +104,8 @@ def test_ranks_threads_and_a_store_agree_as_particles_come_and_go(iontrace, run,
     np.testing.assert_allclose(alone["time"], gas.time[last])
     np.testing.assert_allclose(alone["density"], gas.density[last, np.arange(40000)], rtol=SINGLE)
     np.testing.assert_allclose(alone["mass"], gas.mass, rtol=SINGLE)
-    packed = write_snapshots(tmp_path / "packed", gas, dtype="f4", compression="gzip")
+    packed = write_snapshots(tmp_path / "packed", gas, dtype="f4", compression="gzip",
+                             shuffle=True, fletcher32=True)
     for other in (run(folder, *STATS, ranks=3), run(folder, *STATS, "--threads", 3),
                   run(packed, *STATS, "--threads", 3), run(tmp_path / "store", *STATS)):
         for name, values in alone.items():

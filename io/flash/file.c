@@ -166,7 +166,7 @@ itr_status itr_flash_rows_read(const itr_input *input, const char *path,
         return itr_fail(err, "%s: has changed since the run began", path);
 
     const hsize_t most_rows = MIN(PIECE_VALUES / columns, ITR_FILTER_ROWS);
-    itr_slab_cache_rows(&table, file, most_rows, H5T_NATIVE_DOUBLE, CHUNK_CACHE_BYTES);
+    itr_slab_cache_rows(&table, file, most_rows, 1, H5T_NATIVE_DOUBLE, CHUNK_CACHE_BYTES);
     const bool large = rows.end - rows.begin >= THREADED_ROWS;
     const int threads = large && itr_slab_bypass(&table, H5T_NATIVE_DOUBLE) ? input->threads : 1;
     g_autofree double *values = g_malloc_n((size_t)threads * most_rows, columns * sizeof *values);

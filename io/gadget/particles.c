@@ -115,8 +115,8 @@ static itr_status open_array(reading *from, int array, itr_error *err)
     if (is_id(array) && slab->is_float)
         return itr_fail(err, "%s: \"%s\" must hold integers", slab->path, name);
     itr_h5 type = type_in_memory(slab, array);
-    const hsize_t under_way = (hsize_t)from->part.input->threads * TILE_ROWS;
-    itr_slab_cache_rows(slab, from->file->gas, under_way, type, CHUNK_CACHE_BYTES);
+    itr_slab_cache_rows(slab, from->file->gas, TILE_ROWS, from->part.input->threads, type,
+                        CHUNK_CACHE_BYTES);
     itr_slab_bypass(slab, type);
     from->file->is_narrow[array] = H5Tget_size(type) == sizeof(float);
     from->file->type[array] = type;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /** Write whole bytes of blocks, none of them the last of its stream, and return their end. They
- * take at most 5 bytes more than `count` for each 65535 that are begun, and 5 more. */
+ *  take at most 5 bytes more than `count` for each 65535 that are begun, and 5 more. */
 char *itr_deflate_runs(char *out, const char *bytes, size_t count);
 
 #endif
