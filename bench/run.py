@@ -59,10 +59,7 @@ def compare_solvers(bench: Bench, baseline: Baseline, workload: str) -> None:
     launcher = bench.launcher
     histories = bench.histories(workload, 16384)
     checked, some = histories.first(bench.scaled(16)), histories.first(bench.scaled(512))
-    whole_file = histories.write(bench.scratch / "all.h5", electrons_given=True)
-    checked_file = checked.write(bench.scratch / "checked.h5", electrons_given=True)
-    launcher.time_once(checked_file, "--solver", "cvode", "--tolerance", "1e-7")
-    truth = launcher.fractions(ELEMENTS)
+    eigen = launcher.best(lambda: baseline.solve(some)[1])
 
     def report(label: str, solved: Histories, timing: Timing, fractions: np.ndarray) -> None:
         wall_ns, cpu_ns = np.array(timing) * 1e9 / solved.temperature.size
@@ -70,15 +67,21 @@ def compare_solvers(bench: Bench, baseline: Baseline, workload: str) -> None:
         print_row(label, f"{wall_ns:.1f}", f"{cpu_ns:.1f}", f"{speed:.3g}x",
                   f"{np.abs(fractions[:len(truth)] - truth).max():.1e}")
 
-    print_heading(f"Solvers, {workload}", histories, "ns/sample", "CPU ns/sample", "speed", "error")
-    eigen = launcher.best(lambda: baseline.solve(some)[1])
-    report("eigenvectors, merged samples", some, eigen, baseline.solve(checked)[0])
-    timing = launcher.time_once(checked_file, "--solver", "cvode")
-    report("cvode", checked, timing, launcher.fractions(ELEMENTS))
-    for instructions, flags in NEEDED_FLAGS.items():
-        if set(flags.split()) <= set(cpu_info("flags").split()):
-            timing = launcher.time(whole_file, "--set", f"nei.instructions={instructions}")
-            report(f"fast, {instructions}", histories, timing, launcher.fractions(ELEMENTS))
+    for physics, given in ("default physics", False), ("given electrons", True):
+        whole_file = histories.write(bench.scratch / "all.h5", given)
+        checked_file = checked.write(bench.scratch / "checked.h5", given)
+        launcher.time_once(checked_file, "--solver", "cvode", "--tolerance", "1e-7")
+        truth = launcher.fractions(ELEMENTS)
+        print_heading(f"Solvers, {workload}, {physics}", histories,
+                      "ns/sample", "CPU ns/sample", "speed", "error")
+        if given:
+            report("eigenvectors, merged samples", some, eigen, baseline.solve(checked)[0])
+        timing = launcher.time_once(checked_file, "--solver", "cvode")
+        report("cvode", checked, timing, launcher.fractions(ELEMENTS))
+        for instructions, flags in NEEDED_FLAGS.items():
+            if set(flags.split()) <= set(cpu_info("flags").split()):
+                timing = launcher.time(whole_file, "--set", f"nei.instructions={instructions}")
+                report(f"fast, {instructions}", histories, timing, launcher.fractions(ELEMENTS))
 
 
 def solvers(bench: Bench) -> None:

@@ -24,7 +24,7 @@ def bench(part):
 
 def test_every_method_solves_the_same_equations():
     rows = bench("solvers")
-    assert [label for label, _ in rows].count("fast, portable") == 3
+    assert [label for label, _ in rows].count("fast, portable") == 6
     assert max(row[-1] for label, row in rows if label.startswith(("fast", "cvode"))) <= 1e-4
     # The baseline holds the temperature still between samples, which suits turbulence least.
     remnant, flare, turbulent = (row[-1] for label, row in rows if label.startswith("eigen"))
