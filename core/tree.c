@@ -1,4 +1,5 @@
-/* Node n holds a run of the points, and its children 2n and 2n + 1 the two halves of that run. */
+/* Node n holds a run of the points, and its children 2n and 2n + 1 two nearly equal parts of that
+ * run. */
 #include "core/tree.h"
 
 #include "cpu.h"
@@ -46,26 +47,42 @@ static int longest_axis(const bounds *box)
     return longest;
 }
 
-/* Hoare's selection: afterwards no point of the first half lies beyond one of the second. */
-static void split_at_median(itr_point *points, size_t count, int axis)
+/* The first child's points fill whole leaves, so that a leaf's search uses all of its lanes. */
+static size_t lower_count(size_t count)
 {
-    ptrdiff_t middle = (ptrdiff_t)count / 2, first = 0, last = (ptrdiff_t)count - 1;
-    while (first < last) {
-        float pivot = points[middle].at[axis];
-        ptrdiff_t up = first, down = last;
-        while (up <= down) {
-            while (points[up].at[axis] < pivot)
-                up++;
-            while (points[down].at[axis] > pivot)
-                down--;
-            if (up <= down) {
-                itr_point swapped = points[up];
-                points[up++] = points[down];
-                points[down--] = swapped;
-            }
-        }
-        first = down < middle ? up : first;
-        last = up > middle ? down : last;
+    return (count + LEAF_SIZE - 1) / LEAF_SIZE / 2 * LEAF_SIZE;
+}
+
+/* Move the points below `limit` to the front, and count them. It has no branch to mispredict. */
+static size_t partition(itr_point *points, size_t count, int axis, float limit)
+{
+    size_t below = 0;
+    for (size_t p = 0; p < count; p++) {
+        bool moves = points[p].at[axis] < limit;
+        itr_point point = points[p];
+        points[p] = points[below];
+        points[below] = point;
+        below += moves;
+    }
+    return below;
+}
+
+/* Quickselect: afterwards none of the first `lower` points lies beyond one of the others. Pivots
+ * are pseudo-random, since tracers come in smooth orders that defeat any fixed choice. */
+static void split(itr_point *points, size_t count, size_t lower, int axis)
+{
+    uint64_t random = count;
+    for (size_t first = 0, end = count; first < lower && lower < end;) {
+        random = random * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX generator */
+        float pivot = points[first + (random >> 32) % (end - first)].at[axis];
+        size_t below = partition(points + first, end - first, axis, pivot);
+        if (below == 0) /* the pivot is the least, so pass over all that equal it */
+            first +=
+                MAX(partition(points + first, end - first, axis, nextafterf(pivot, INFINITY)), 1);
+        else if (first + below <= lower)
+            first += below;
+        else
+            end = first + below;
     }
 }
 
@@ -74,10 +91,11 @@ static void build(itr_tree *tree, size_t node, itr_point *points, size_t count)
     bounds box = tree->nodes[node] = bounds_of(points, count);
     if (count <= LEAF_SIZE)
         return;
-    split_at_median(points, count, longest_axis(&box));
+    size_t lower = lower_count(count);
+    split(points, count, lower, longest_axis(&box));
 #pragma omp task if (count > POINTS_WORTH_A_THREAD)
-    build(tree, 2 * node, points, count / 2);
-    build(tree, 2 * node + 1, points + count / 2, count - count / 2);
+    build(tree, 2 * node, points, lower);
+    build(tree, 2 * node + 1, points + lower, count - lower);
 }
 
 itr_tree *itr_tree_create(itr_point *points, size_t count)
@@ -144,7 +162,7 @@ static void visit(const search *s, size_t node, const itr_point *points, size_t 
     }
     const bounds *children = &s->tree->nodes[2 * node];
     float gaps[] = {gap_squared(&children[0], s->at), gap_squared(&children[1], s->at)};
-    size_t starts[] = {0, count / 2, count};
+    size_t starts[] = {0, lower_count(count), count};
     size_t nearer = gaps[1] < gaps[0];
     for (size_t turn = 0; turn < 2; turn++) {
         size_t child = nearer ^ turn;
@@ -186,7 +204,7 @@ static void collect(ball *self, size_t node, const itr_point *points, size_t cou
     }
     const bounds *children = &self->tree->nodes[2 * node];
     float gaps[] = {gap_squared(&children[0], self->at), gap_squared(&children[1], self->at)};
-    size_t starts[] = {0, count / 2, count};
+    size_t starts[] = {0, lower_count(count), count};
     size_t nearer = gaps[1] < gaps[0];
     for (size_t turn = 0; turn < 2; turn++) {
         size_t child = nearer ^ turn;
@@ -231,7 +249,7 @@ typedef struct {
 
 static branch half_of(branch whole, size_t side)
 {
-    size_t lower = whole.count / 2;
+    size_t lower = lower_count(whole.count);
     return (branch){2 * whole.node + side, whole.first + side * lower,
                     side ? whole.count - lower : lower};
 }
