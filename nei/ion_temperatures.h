@@ -21,14 +21,15 @@ typedef struct {
     float log_temperature;
     float patience; /* the exposure that may pass until the next */
     struct {
-        uint16_t heat, charge; /* over the mean heat, less 1; and the mean charge */
+        int16_t log_heat; /* of the heat over the mean */
+        uint16_t charge;  /* the mean */
     } element[];
 } itr_ion_state;
 
 #define ITR_ION_BYTES(elements) (sizeof(itr_ion_state) + (elements)*2 * sizeof(uint16_t))
 
-#define ITR_HEAT_STEPS 1000.f   /* for each unit of an element's relative heat, up to 65 */
-#define ITR_CHARGE_STEPS 2000.f /* and of its charge */
+#define ITR_HEAT_STEPS 4000.f   /* for each e-fold of an element's relative heat */
+#define ITR_CHARGE_STEPS 2000.f /* and for each unit of its charge */
 #define ITR_FRESH_SHOCK 0.05f   /* so much fresh heat needs an update, and counts as young */
 #define ITR_PATIENCE 0.25f      /* updates are this share of the heat's age apart */
 #define ITR_FORGOTTEN 2.5f      /* e-folds of heating after which older heat hardly counts */
@@ -73,13 +74,13 @@ static inline bool itr_ion_temperatures_due(void *bytes, itr_ion_step step)
 
 static inline float itr_ion_relative_heat(const itr_ion_state *state, int i)
 {
-    return (uint16_t)(state->element[i].heat + (int)ITR_HEAT_STEPS) / ITR_HEAT_STEPS;
+    return itr_expf(state->element[i].log_heat * (1 / ITR_HEAT_STEPS));
 }
 
 static inline void itr_ion_set_relative_heat(itr_ion_state *state, int i, float heat)
 {
-    state->element[i].heat =
-        (uint16_t)((int)(within(heat, 0, 65) * ITR_HEAT_STEPS + 0.5f) - (int)ITR_HEAT_STEPS);
+    float steps = itr_logf(within(heat, 1e-3f, 1e3f)) * ITR_HEAT_STEPS;
+    state->element[i].log_heat = (int16_t)(steps + copysignf(0.5f, steps));
 }
 
 /** `fresh` is the share of the heat that shocks have added since the last update. */
@@ -92,7 +93,7 @@ static inline void itr_ion_start_work(const itr_ion_state *state, const itr_gas 
     work->exposure = state->exposure;
     work->efolds = fresh > 0 ? -itr_logf(larger(had_heat ? 1 - fresh : 0, 1e-5f)) : 0;
     float growth = had_heat ? itr_logf(within(work->last.heat / work->first.heat, 1e-9f, 1e9f)) : 0;
-    work->cooling = had_heat ? work->efolds - growth : 0;
+    work->cooling = had_heat ? within(work->efolds - growth, -10, 10) : 0;
     work->ion_share = work->first.ion_share;
     work->fresh_ion_share = fresh > 0 ? state->fresh_in_ions / state->fresh : work->ion_share;
     float per_mean_mass = work->nuclei * gas->electrons_per_gram * (float)ITR_ATOMIC_MASS_UNIT_G;
@@ -102,7 +103,7 @@ static inline void itr_ion_start_work(const itr_ion_state *state, const itr_gas 
         work->fresh_heat[i] = work->fresh_ion_share * per_mean_mass / table->per_mass[i];
         work->heat[i] = itr_ion_relative_heat(state, i);
         work->first_charge[i] = state->element[i].charge / ITR_CHARGE_STEPS;
-        work->last_charge[i] = table->solved & ITR_ELEMENT(z) ? larger(charge[z], 0) : z;
+        work->last_charge[i] = table->counted & ITR_ELEMENT(z) ? larger(charge[z], 0) : z;
     }
 }
 
@@ -125,16 +126,25 @@ static inline void itr_ion_temperatures_update(const itr_ion_table *table, void 
     work.degree = degree;
     itr_ion_start_work(state, gas, fresh, charge, &work);
 
-    /* Heating is steady for as long as suits its mean age. All but its last e-folds are a jump. */
-    float span = fresh > 0 ? state->fresh_exposure * itr_span_per_age(work.efolds) : 0;
-    span = span > 0.7f * exposure ? exposure : span;
+    /* Heating is steady, and starts late or ends early to suit its mean age. All but its last
+     * e-folds are a jump. */
+    float age = state->patience / ITR_PATIENCE, span = 0, after = 0;
+    if (fresh > 0) {
+        float per_age = itr_span_per_age(work.efolds),
+              mean = smaller(state->fresh_exposure, exposure);
+        span = mean * per_age;
+        after = larger(span - exposure, 0) / (per_age - 1);
+        after = after > 0.1f * exposure ? after : 0;
+        span = span > 0.8f * exposure ? exposure - after : span;
+    }
     float steady = span > 0 ? smaller(work.efolds, ITR_FORGOTTEN) : 0;
     span *= steady / larger(work.efolds, 1e-30f);
-    float age = state->patience / ITR_PATIENCE;
-    itr_ion_relax(&work, exposure - span, 0, age);
+    work.slowing = (1 - fresh) * exposure / (2 * age + exposure / 16 + 1e-30f);
+    itr_ion_relax(&work, exposure - span - after, 0, age);
     if (work.efolds > steady)
         itr_ion_jump(&work, work.efolds - steady);
     itr_ion_relax(&work, span, steady, span);
+    itr_ion_relax(&work, after, 0, span);
     bool young = fresh > ITR_FRESH_SHOCK || (fresh > 0 && age == INFINITY);
     age = young ? state->fresh_exposure : age + exposure;
 

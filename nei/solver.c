@@ -60,7 +60,7 @@ static itr_status set_up_gas(itr_solver *solver, itr_error *err)
         problem->common_gas = solver->gas;
     }
     itr_ion_table *table = &solver->ion_table;
-    table->solved = problem->elements;
+    table->counted = problem->self_consistent ? problem->elements : 0;
     ITR_FOR_ELEMENTS (z, present | problem->elements) {
         table->z[table->count] = z;
         table->per_mass[table->count++] = (float)itr_ion_coupling(z, 1);

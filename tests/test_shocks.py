@@ -53,7 +53,11 @@ def test_iron_keeps_the_energy_of_its_shock(run, solver, years, t_e):
 
 @pytest.mark.parametrize("nuclei, speed, ages", [
     ({"H": 0.92, "He": 0.0794, "O": 5e-4, "Fe": 1e-4}, 2e8, [3e9, 3e10, 1.5e11]),
-    ({"O": 0.5, "Si": 0.3, "Fe": 0.2}, 4e8, [3e8, 2e9, 6e9])], ids=["solar", "ejecta"])
+    ({"H": 0.92, "He": 0.0794, "O": 5e-4, "Fe": 1e-4}, 8e8, [5e11, 4e12]),
+    ({"O": 0.5, "Si": 0.3, "Fe": 0.2}, 4e8, [3e8, 2e9, 6e9]),
+    ({"Si": 0.6, "Fe": 0.4}, 6e7, [1e7, 3e8, 1e11]),
+    ({"O": 0.001, "Fe": 0.999}, 1e8, [1e7, 1e9, 1e11])],
+    ids=["solar", "fast shock", "ejecta", "two partners", "trace"])
 def test_mixtures_and_their_ion_temperatures_match_scipy(run, rates, nuclei, speed, ages):
     mass = sum(share * WEIGHTS[symbol] for symbol, share in nuclei.items())
     ions = {symbol: share * np.eye(CHARGES[symbol] + 1)[1] for symbol, share in nuclei.items()}
