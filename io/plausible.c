@@ -39,15 +39,15 @@ typedef struct {
     double most[ITR_MASS + 1], negated_least[ITR_MASS + 1];
     double count[ITR_HISTORY_FIELDS][CLASSES];
     double samples;
-} census;
+} ranges;
 
 typedef struct {
     const itr_input_info *info;
-    census mine;
+    ranges mine;
     double enough; /* samples, after which reading is cut short */
 } survey;
 
-static void note(census *found, int quantity, double value)
+static void note(ranges *found, int quantity, double value)
 {
     if (!(value > 0))
         return;
@@ -64,7 +64,7 @@ static void note(census *found, int quantity, double value)
 
 static void note_tracer(survey *self, const itr_block *block, size_t tracer)
 {
-    census *found = &self->mine;
+    ranges *found = &self->mine;
     for (size_t s = 0, i = tracer; s < (size_t)block->snapshots; s++, i += block->stride) {
         if (isnan(block->history[ITR_TEMPERATURE][i]))
             continue;
@@ -145,7 +145,7 @@ static itr_status refuse_unit(const itr_input *input, int quantity, const char *
                     likely, setting->key, setting->unit);
 }
 
-static itr_status judge_temperature(const itr_input *input, const census *all, int field,
+static itr_status judge_temperature(const itr_input *input, const ranges *all, int field,
                                     itr_error *err)
 {
     const double *count = all->count[field], most = all->most[field];
@@ -157,7 +157,7 @@ static itr_status judge_temperature(const itr_input *input, const census *all, i
     return ITR_OK;
 }
 
-static itr_status judge_densities(const itr_input *input, const census *all, itr_error *err)
+static itr_status judge_densities(const itr_input *input, const ranges *all, itr_error *err)
 {
     const int fields[] = {ITR_DENSITY, ITR_ELECTRON_DENSITY};
     double densest = 0;
@@ -187,7 +187,7 @@ bool itr_masses_are_implausible(const itr_settings *settings, double largest_g)
     return largest_g > 0 && largest_g < LEAST_MASS && largest_g != 1 && !are_scaled;
 }
 
-static itr_status judge_motion(const itr_input *input, const census *all, itr_error *err)
+static itr_status judge_motion(const itr_input *input, const ranges *all, itr_error *err)
 {
     const double length = all->most[ITR_POSITION], speed = all->most[ITR_VELOCITY];
     const double mass = all->most[ITR_MASS];
@@ -201,7 +201,7 @@ static itr_status judge_motion(const itr_input *input, const census *all, itr_er
     return ITR_OK;
 }
 
-static itr_status judge(const itr_input *input, const census *all, itr_input_use use,
+static itr_status judge(const itr_input *input, const ranges *all, itr_input_use use,
                         itr_error *err)
 {
     for (int field = 0; field < ITR_HISTORY_FIELDS; field++)
@@ -222,7 +222,7 @@ static itr_status judge(const itr_input *input, const census *all, itr_input_use
 }
 
 /* Collective. */
-static itr_status take_census(itr_input *input, depth how, census *all, itr_error *err)
+static itr_status find_ranges(itr_input *input, depth how, ranges *all, itr_error *err)
 {
     survey self = {.info = &input->info};
     for (int quantity = 0; quantity <= ITR_MASS; quantity++)
@@ -243,9 +243,9 @@ itr_status itr_input_check_values(itr_input *input, itr_input_use use, itr_error
     const itr_input_info *info = &input->info;
     if (info->growing || info->first_snapshot >= info->snapshots)
         return ITR_OK;
-    census all;
+    ranges all;
     for (depth how = AT_START; how <= THROUGHOUT; how++) {
-        ITR_TRY(take_census(input, how, &all, err));
+        ITR_TRY(find_ranges(input, how, &all, err));
         if (judge(input, &all, use, err) == ITR_OK)
             return ITR_OK;
     }

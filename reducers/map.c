@@ -35,9 +35,9 @@ typedef struct {
     int files, drawn, failed;
     size_t thinning;   /* the most so far */
     itr_error failure; /* the latest */
-} painter;
+} map_reducer;
 
-static itr_status read_settings(painter *self, itr_error *err)
+static itr_status read_settings(map_reducer *self, itr_error *err)
 {
     const itr_reducer_setup *setup = self->setup;
     self->settings = setup->settings;
@@ -55,7 +55,7 @@ static itr_status read_settings(painter *self, itr_error *err)
 static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer_shape *shape,
                          itr_error *err)
 {
-    g_autofree painter *self = g_new0(painter, 1);
+    g_autofree map_reducer *self = g_new0(painter, 1);
     self->setup = setup;
     ITR_TRY(read_settings(self, err));
     *shape = (itr_reducer_shape){0};
@@ -65,7 +65,7 @@ static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer
 
 static void destroy(void *bytes)
 {
-    painter *self = bytes;
+    map_reducer *self = bytes;
     g_strfreev(self->quantities);
     g_free(self);
 }
@@ -103,18 +103,18 @@ static itr_status draw(const itr_result *result, const itr_map_request *request,
 static void leave_outcome(const char *path, const char *quantity, const char *picture,
                           const itr_error *failure)
 {
-    g_autofree char *excuse = picture_of(path, quantity, ITR_FAILED_MAP);
-    (void)remove(failure ? picture : excuse);
+    g_autofree char *failure_note = picture_of(path, quantity, ITR_FAILED_MAP);
+    (void)remove(failure ? picture : failure_note);
     if (failure) {
         g_autofree char *line = g_strconcat(failure->message, "\n", NULL);
-        itr_file_write_text(excuse, line, &(itr_error){0});
+        itr_file_write_text(failure_note, line, &(itr_error){0});
     }
 }
 
 /* A mistake in the settings stops a run at its first frame. Later, no picture is worth that. */
 static itr_status written(void *bytes, const char *path, bool final, itr_error *err)
 {
-    painter *self = bytes;
+    map_reducer *self = bytes;
     bool steered = self->settings != self->setup->settings;
     if (steered)
         ITR_TRY(read_settings(self, err));
@@ -146,7 +146,7 @@ static itr_status written(void *bytes, const char *path, bool final, itr_error *
 
 static void summarize(void *bytes, const itr_tally *tallies G_GNUC_UNUSED, itr_report *report)
 {
-    const painter *self = bytes;
+    const map_reducer *self = bytes;
     itr_report_number(report, "map.drawn", self->drawn);
     itr_report_number(report, "map.failed", self->failed);
     if (self->drawn > 0)

@@ -17,20 +17,20 @@ typedef struct {
 typedef struct {
     H5E_auto2_t report;
     void *data;
-} host_habit;
+} error_handler;
 
-static host_habit note_habit(void)
+static error_handler note_handler(void)
 {
-    host_habit habit = {0};
-    H5Eget_auto2(H5E_DEFAULT, &habit.report, &habit.data);
-    return habit;
+    error_handler handler = {0};
+    H5Eget_auto2(H5E_DEFAULT, &handler.report, &handler.data);
+    return handler;
 }
 
-static void restore_habit(host_habit *habit)
+static void restore_handler(error_handler *handler)
 {
-    H5Eset_auto2(H5E_DEFAULT, habit->report, habit->data);
+    H5Eset_auto2(H5E_DEFAULT, handler->report, handler->data);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(host_habit, restore_habit)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(error_handler, restore_handler)
 
 static const char *name_step(const void *self, int64_t snapshot G_GNUC_UNUSED)
 {
@@ -55,7 +55,7 @@ static itr_status open_archive(const itr_mode_setup *setup, itr_writers writers,
 static itr_status open_store(const itr_mode_setup *setup, itr_writers writers, itr_moment *last,
                              void **self, itr_error *err)
 {
-    G_GNUC_UNUSED g_auto(host_habit) habit = note_habit();
+    G_GNUC_UNUSED g_auto(error_handler) handler = note_handler();
     const char *directory = itr_settings_text(setup->settings, "plugin.out");
     ITR_TRY(open_archive(setup, writers, self, err));
     file_mode *opened = *self;
@@ -107,7 +107,7 @@ itr_status itr_serial_mode_open_at(const itr_mode_setup *setup, int64_t first, v
 static itr_status put(void *opened, const itr_snapshot *snapshot,
                       itr_request *request G_GNUC_UNUSED, itr_error *err)
 {
-    G_GNUC_UNUSED g_auto(host_habit) habit = note_habit();
+    G_GNUC_UNUSED g_auto(error_handler) handler = note_handler();
     file_mode *self = opened;
     const itr_moment *moment = &snapshot->moment;
     self->last = *moment;
@@ -123,7 +123,7 @@ static itr_status put(void *opened, const itr_snapshot *snapshot,
 
 static itr_status finish(void *opened, bool complete, itr_error *err)
 {
-    G_GNUC_UNUSED g_auto(host_habit) habit = note_habit();
+    G_GNUC_UNUSED g_auto(error_handler) handler = note_handler();
     file_mode *self = opened;
     return complete ? itr_archive_end(self->archive, err) : itr_archive_flush(self->archive, err);
 }

@@ -13,10 +13,10 @@ typedef struct {
     double scale[2]; /* the largest of those that are not 1, and the least, negated */
     double *members; /* [region] */
     itr_sum *mass;   /* [region]; 0 stands for all tracers */
-} census;
+} counts;
 
 /* Collective. */
-static void take_census(const itr_tracer_setup *tracer_setup, const itr_block *block, census *all)
+static void count_tracers(const itr_tracer_setup *tracer_setup, const itr_block *block, counts *all)
 {
     const itr_setup_rules *rules = &tracer_setup->rules;
     all->count[TRACERS] = (double)block->tracers;
@@ -50,7 +50,7 @@ static void record(itr_report *report, const char *region, const char *figure, d
     itr_report_number(report, key, value);
 }
 
-static void describe_regions(const itr_setup_rules *rules, const census *all, itr_report *report)
+static void describe_regions(const itr_setup_rules *rules, const counts *all, itr_report *report)
 {
     const itr_settings *settings = rules->settings;
     for (int r = 1; r < rules->region_count; r++) {
@@ -74,7 +74,7 @@ static void describe_regions(const itr_setup_rules *rules, const census *all, it
     }
 }
 
-static void describe_composition(const itr_setup_rules *rules, const census *all, bool is_unused,
+static void describe_composition(const itr_setup_rules *rules, const counts *all, bool is_unused,
                                  itr_report *report)
 {
     double listed = all->count[IN_TABLE], clipped = all->count[CLIPPED];
@@ -120,7 +120,7 @@ static void describe_composition(const itr_setup_rules *rules, const census *all
                    from_table || from_regions ? "otherwise " : "", common->str);
 }
 
-static void describe_mass(const itr_tracer_setup *tracer_setup, const census *all,
+static void describe_mass(const itr_tracer_setup *tracer_setup, const counts *all,
                           itr_report *report)
 {
     static const char *const sources[] = {"none", "given", "volume", "equal"};
@@ -180,7 +180,7 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const census *al
                        all->count[MASSLESS]);
 }
 
-static void describe_rescaling(const itr_setup_rules *rules, const census *all, itr_report *report)
+static void describe_rescaling(const itr_setup_rules *rules, const counts *all, itr_report *report)
 {
     double rescaled = all->count[RESCALED];
     itr_report_number(report, "temperature.rescaled_tracers", rescaled);
@@ -207,8 +207,8 @@ void itr_tracer_setup_summarize(const itr_tracer_setup *tracer_setup, const itr_
     const itr_setup_rules *rules = &tracer_setup->rules;
     g_autofree double *members = g_new0(double, rules->region_count);
     g_autofree itr_sum *mass = g_new0(itr_sum, rules->region_count);
-    census all = {.scale = {-INFINITY, -INFINITY}, .members = members, .mass = mass};
-    take_census(tracer_setup, block, &all);
+    counts all = {.scale = {-INFINITY, -INFINITY}, .members = members, .mass = mass};
+    count_tracers(tracer_setup, block, &all);
     describe_regions(rules, &all, report);
     describe_composition(rules, &all, tracer_setup->composition_is_unused, report);
     describe_mass(tracer_setup, &all, report);
