@@ -55,7 +55,7 @@ static itr_status read_settings(map_reducer *self, itr_error *err)
 static itr_status create(const itr_reducer_setup *setup, void **out, itr_reducer_shape *shape,
                          itr_error *err)
 {
-    g_autofree map_reducer *self = g_new0(painter, 1);
+    g_autofree map_reducer *self = g_new0(map_reducer, 1);
     self->setup = setup;
     ITR_TRY(read_settings(self, err));
     *shape = (itr_reducer_shape){0};
