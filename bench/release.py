@@ -47,16 +47,18 @@ def release(bench: Bench) -> None:
     for label, source in hydro_runs(bench):
         compare(label, old.time(source, *OLD_COULOMB).cpu_s, new.time(source).cpu_s)
 
-    tracers = bench.scaled(100_000)
-    histories = bench.histories("remnant", 100_000, most_snapshots=40)
-    sparse = histories.write(bench.scratch / "sparse.h5")
-    print(f"\nCPU microseconds for each of {tracers:,} tracers in 40 snapshots")
-    print_row("", "first release", "now", "speed")
-    for label, before, now in ("gas", OLD_GAS, SAME_GAS), ("coulomb", OLD_COULOMB, ()):
-        runs = (old, before), (new, now)
-        plain = [each.time(sparse, *flags).cpu_s * 1e6 / tracers for each, flags in runs]
-        framed = [each.time(sparse, *flags, "--every", "10").cpu_s * 1e6 / tracers
-                  for each, flags in runs]
-        frames = max(len(list(new.out.glob("frame_*.h5"))), 1)
-        compare(f"{label}, the run", *plain)
-        compare(f"{label}, one frame", *((a - b) / frames for a, b in zip(framed, plain)))
+    for most_tracers, snapshots in (100_000, 40), (20_000, 400):
+        histories = bench.histories("remnant", most_tracers, most_snapshots=snapshots)
+        source = histories.write(bench.scratch / "histories.h5")
+        snapshots, tracers = histories.temperature.shape
+        print(f"\nCPU microseconds for each of {tracers:,} tracers in {snapshots} snapshots")
+        print_row("", "first release", "now", "speed")
+        every = str(max(snapshots // 4, 1))
+        for label, before, now in ("gas", OLD_GAS, SAME_GAS), ("coulomb", OLD_COULOMB, ()):
+            runs = (old, before), (new, now)
+            plain = [each.time(source, *flags).cpu_s * 1e6 / tracers for each, flags in runs]
+            framed = [each.time(source, *flags, "--every", every).cpu_s * 1e6 / tracers
+                      for each, flags in runs]
+            frames = max(len(list(new.out.glob("frame_*.h5"))), 1)
+            compare(f"{label}, the run", *plain)
+            compare(f"{label}, one frame", *((a - b) / frames for a, b in zip(framed, plain)))
