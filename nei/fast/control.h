@@ -225,7 +225,7 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
     lay_out_step(s, active, &a);
 
     lanes energy = energy_error(s, &a), known = greater(energy, excess_of_limits(&a));
-    lanes foreseen = unless_zero(now->pass == 0, foresee(s, &a));
+    lanes foreseen = unless_zero(now->pass == 0, with_energy(foresee(s, &a), energy));
     lanes excess = greater(foreseen, known);
     int_lanes negligible = a.window.exposure <= 2 * fast->table.negligible_age;
     int_lanes ready = active & ((excess <= 1) | (negligible & (energy <= 1)));
@@ -233,6 +233,7 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
 
     lanes truncation = truncation_margin(fast, &a) * a.cost[TRUNCATION];
     lanes error = truncation + misfit_error(fast, &a, a.cost[RIPPLE_COST], a.cost[BIAS_COST]);
+    error = with_energy(error, energy);
     int_lanes repeated = {}, unsettled = {};
     lanes mismatch = all(0);
     if (fast->problem->self_consistent) {
@@ -244,7 +245,6 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
         *power = where(ready, coupling_power(&now->electrons, &a.found, *power), *power);
         error = where(unsettled, at_least(error, 4), error);
     }
-    error = greater(energy, error);
     int_lanes accepted = ready & (error <= 1);
     remember_sweep(s, &a, ready & ~repeated, truncation);
     if (fast->problem->self_consistent) {

@@ -6,8 +6,8 @@
 /* clang-format off */
 #define ITR_MARGINS(each)                                                                          \
     each(truncation, 10)  /* on Radau's own error for a decay */                                   \
-    each(swing, 6)        /* of the square of a step's change of x, by which that margin grows */  \
-    each(steep, 0.25)     /* likewise of the steepest rate's e-folds, where they are not hidden */ \
+    each(swing, 10)       /* of the square of a step's change of x, by which that margin grows */  \
+    each(steep, 0.3)      /* likewise of the steepest rate's e-folds, where they are not hidden */ \
     each(steady, 0.04)    /* of that error, which lasts even where the rates are steady */         \
     each(pace, 0.3)       /* of the e-folds by which a link's rates change in a step */            \
     each(blind, 0.001)    /* of the miss that those changes could cause and it may not show */     \
@@ -15,9 +15,9 @@
     each(ripple, 4)       /* on the first-order effect of a window's misfit */                     \
     each(bias, 0.8)       /* on its second-order effect */                                         \
     each(mismatch, 7)     /* on the effect of wrongly assumed electrons */                         \
-    each(energy, 2.4)     /* on the effect of an error in the electrons' heat */                   \
+    each(energy, 2.3)     /* on the effect of an error in the electrons' heat */                   \
     each(runaway, 2.5)    /* on errors, for each decade that a runaway has to go */                \
-    each(debt, 0.4)       /* of what a step's errors borrow, which is then owed */                 \
+    each(debt, 0.5)       /* of what a step's errors borrow, which is then owed */                 \
     each(merging, 0.5)    /* tolerances by which merging may change the steepest rate */
 /* clang-format on */
 

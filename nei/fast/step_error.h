@@ -44,6 +44,12 @@ INLINE lanes energy_error(const stepper *s, const attempt *a)
     return unless_zero(t->heated, where(t->solved & (error >= 0), error, all(100)));
 }
 
+/** The ions' error and that of the electrons' heat are seldom at their worst in the same link. */
+INLINE lanes with_energy(lanes error, lanes energy)
+{
+    return greater(error, energy) + lesser(error, energy) / 2;
+}
+
 /** Over 1 for a step that is beyond the limits. */
 INLINE lanes excess_of_limits(const attempt *a)
 {

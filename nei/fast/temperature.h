@@ -205,26 +205,31 @@ INLINE lanes find_misfit(const window *w, const charges *e, thermal *t, lanes un
     lanes to_rest[STAGES], to_heat[STAGES];
     FOR_STAGES (i)
         sensitivities(t, i, &to_rest[i], &to_heat[i]);
-    lanes of_x = all(0), of_heat = all(0), of_density = all(0), surplus = all(0);
+    lanes of_x = all(0), of_heat = all(0), of_density = all(0);
+    lanes of_surplus = all(0), surplus = all(0);
     const thermal_stage *s = &t->at[MIDDLE];
     lanes by_heat = unhidden * to_heat[MIDDLE], by_surplus = t->per_heat * s->gain / s->ratio;
     for (int k = -1; k < w->knots; k++) {
         lanes rest = residual(w, ITR_LOG_REST, k), heat = residual(w, HEAT, k);
+        lanes given = by_surplus * residual(w, SURPLUS, k);
         of_x = greater(of_x, magnitude(LN_10 * residual(w, ITR_X, k) + to_rest[MIDDLE] * rest +
-                                       by_heat * heat + by_surplus * residual(w, SURPLUS, k)));
+                                       by_heat * heat + unhidden * given));
         of_heat = greater(of_heat, greater(magnitude(rest), magnitude(heat)));
         of_density = greater(of_density, magnitude(residual(w, ITR_LOG_DENSITY, k)));
+        of_surplus = greater(of_surplus, magnitude(given));
         if (k >= 0)
             surplus = greater(surplus, magnitude(by_surplus * w->risen[k][SURPLUS]));
     }
 
-    /* Collisions have no time to hide what a short last segment does. */
+    /* How much collisions hide is known only roughly, and they have no time to hide what a short
+     * last segment does. */
     lanes shown = 1 / (1 + at_least(s->stiffness, 0) * w->last_width);
+    lanes unsure = 2 * unhidden * (1 - unhidden) + at_least(shown - unhidden, 0);
     lanes doubt = magnitude(to_rest[LAST] - to_rest[0]) +
                   unhidden * magnitude(to_heat[LAST] - to_heat[0]) +
-                  2 * (1 - unhidden) * magnitude(by_heat) +
-                  at_least(shown - unhidden, 0) * magnitude(to_heat[LAST]);
-    c->misfit = unless_zero(w->has_corners, (of_x + doubt * of_heat) * (1 / LN_10));
+                  unsure * magnitude(to_heat[LAST]);
+    c->misfit =
+        unless_zero(w->has_corners, (of_x + doubt * of_heat + unsure * of_surplus) * (1 / LN_10));
 
     /* T_e goes as the exponentials of ln f and the heat, and only their linear parts cancel. */
     lanes bent = 2 * of_heat * (exponential(of_heat) - 1) *
