@@ -36,7 +36,8 @@ typedef struct {
     float least_slope[ITR_SLOPES], most_slope[ITR_SLOPES]; /* that pass near all of its samples */
 } itr_open_segment;
 
-/** What one step tells the next. See control.h and electrons.h. */
+/** What one step tells the next. See control.h and electrons.h. Checkpoints hold these, so their
+ *  number must stay. Their meanings may change, since a poor guess only costs a rejected step. */
 enum {
     ITR_NEXT_EXPOSURE,
     ITR_IDEAL_EXPOSURE,
