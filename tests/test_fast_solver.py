@@ -25,14 +25,14 @@ def solve(iontrace, tmp_path):
     return run
 
 
-def assert_tolerances_hold(solve, source, options):
+def assert_tolerances_hold(solve, source, options, rounding=0):
     truth = solve(source, *options, "--solver", "cvode", "--tolerance", "1e-4")
     for instructions in instruction_sets():
         for tolerance in 1e-3, 1e-4, 1e-5:
             found = solve(source, *options, "--tolerance", tolerance,
                           "--set", f"nei.instructions={instructions}")
             error = np.abs(found - truth).max(axis=(0, 2))
-            assert error.max() <= tolerance, f"{instructions}, tracer {error.argmax()}"
+            assert error.max() <= max(tolerance, rounding), f"{instructions}, tracer {error.argmax()}"
 
 
 @pytest.mark.parametrize("gas", GASES)
@@ -47,7 +47,8 @@ def test_tolerance_holds_with_heated_electrons(solve, write_histories, tmp_path,
     history = hard_histories.generate([SEED, 4, len(gas)], tracers=30, samples=60,
                                       log_exposures=(6, 15))
     source = write_input(write_histories, tmp_path / "in.h5", history, gas)
-    assert_tolerances_hold(solve, source, [*HEATED[gas], "--every", 7])
+    # docs/solver.md says what single precision does to neutral gas as it starts to ionize.
+    assert_tolerances_hold(solve, source, [*HEATED[gas], "--every", 7], 2e-5 * (gas == "iron"))
 
 
 @pytest.mark.parametrize("elements", ["all", "H", "Li,Zn"])

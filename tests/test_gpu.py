@@ -61,7 +61,9 @@ def assert_same_physics(solve, out, *arguments):
     assert summary(out)["ionization"]["gpu"] == {"name": "Simulated GPU 0", "share": 1}
     assert np.abs(found - truth).max() <= 1e-4
     assert np.median(np.abs(found - on_cores).max(axis=2)) < 5e-6  # mostly the very same steps
-    np.testing.assert_allclose(others(), others_on_cores, rtol=1e-3)
+    np.testing.assert_allclose(others()[:-1], others_on_cores[:-1], rtol=1e-3)
+    # A peak is seen only at the ends of steps, which may differ.
+    np.testing.assert_allclose(others()[-1], others_on_cores[-1], rtol=0.02)
 
 
 @simulated
