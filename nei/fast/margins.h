@@ -14,7 +14,7 @@
     each(unseen, 0.015)   /* of the square of the steepest rate's e-folds, added to the pace */    \
     each(ripple, 4)       /* on the first-order effect of a window's misfit */                     \
     each(bias, 0.8)       /* on its second-order effect */                                         \
-    each(mismatch, 7)     /* on the effect of wrongly assumed electrons */                         \
+    each(mismatch, 9)     /* on the effect of wrongly assumed electrons */                         \
     each(energy, 2.3)     /* on the effect of an error in the electrons' heat */                   \
     each(runaway, 2.5)    /* on errors, for each decade that a runaway has to go */                \
     each(debt, 0.5)       /* of what a step's errors borrow, which is then owed */                 \
