@@ -32,7 +32,8 @@ def assert_tolerances_hold(solve, source, options, rounding=0):
             found = solve(source, *options, "--tolerance", tolerance,
                           "--set", f"nei.instructions={instructions}")
             error = np.abs(found - truth).max(axis=(0, 2))
-            assert error.max() <= max(tolerance, rounding), f"{instructions}, tracer {error.argmax()}"
+            worst = f"{instructions}, tracer {error.argmax()}"
+            assert error.max() <= max(tolerance, rounding), worst
 
 
 @pytest.mark.parametrize("gas", GASES)
