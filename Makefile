@@ -176,7 +176,8 @@ TESTS ?= tests
 TEST_MARKS = not lengthy
 test-all: TEST_MARKS =
 test-all: test
-test: $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(FAULTS) $(QUADRATURE) \
+# The GPU's kernels take longest to compile, so they start first.
+test: $(KERNELS) $(PROGRAM) $(HOSTS) $(BASELINE) $(PEAK) $(SLOWER) $(FAULTS) $(QUADRATURE) \
     $(SOLVER_BENCH) $(SOLVER_SCREEN) $(SIMULATED_DRIVER) $(UNIT_TESTS) install-for-tests
 	@for test in $(UNIT_TESTS); do $$test || exit; done
 	$(foreach name,CC CXX CFLAGS MPI_CFLAGS MPI_LIBS MPIFC MPIEXEC PKG_CONFIG,$(name)='$($(name))') \
@@ -187,7 +188,7 @@ soak: $(PROGRAM) $(BUILD)/tests/host $(FAULTS)
 	SOAK_ROUNDS=$(or $(ROUNDS),200) IONTRACE=$(PROGRAM) MPIEXEC='$(MPIEXEC)' \
 	    $(PYTHON) -m pytest -q tests/test_soak.py $(PYTEST_FLAGS)
 
-SANITIZED := -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tests that read damaged or odd input, move memory about, or fail half-way. The others check
 # numbers, at several times the cost; `make sanitize TESTS=tests` runs them too.

@@ -5,7 +5,6 @@ NVCC ?= $(or $(call program,nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
 CUDA_ARCHITECTURES ?= 80 90
 REPORTED += NVCC CUDA_ARCHITECTURES
 
-KERNELS := $(BUILD)/obj/nei/gpu/kernels.fatbin
 GPU_SOURCES := nei/gpu/batches.c nei/gpu/device.c nei/gpu/gpu.c
 FLAGS_nei/solver.c := -DITR_WITH_CUDA=$(if $(NVCC),1,0)
 FLAGS_nei/advance.c := $(FLAGS_nei/solver.c)
@@ -15,13 +14,15 @@ ifeq ($(NVCC),)
 LEFT_OUT := $(GPU_SOURCES)
 else
 
+KERNELS := $(BUILD)/obj/nei/gpu/kernels.fatbin
+
 # nvcc may be a wrapper far from its toolkit, so it is asked where the headers are.
 CUDA_CFLAGS ?= $(call as_system,$(filter -I%,$(shell \
     $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. INCLUDES=//p' | tr -d '"')))
 REPORTED += CUDA_CFLAGS
 FLAGS_nei/gpu/device.c := $(CUDA_CFLAGS) -DITR_KERNELS_PATH='"$(KERNELS)"' \
     -DITR_ARCHITECTURES='"$(CUDA_ARCHITECTURES)"'
-$(BUILD)/obj/nei/gpu/device.o $(BUILD)/lint/nei/gpu/device.o: $(KERNELS)
+$(BUILD)/obj/nei/gpu/device.o: $(KERNELS)
 
 # The CPU's kernels flush denormals too. nvcc drops what is not used without a warning.
 $(KERNELS): nei/gpu/kernels.cu $(BUILD)/toolchain

@@ -14,12 +14,18 @@ CHECK_SCRIPTS := tsc --allowJs --checkJs --noEmit --noUnusedLocals --noUnusedPar
     --skipLibCheck --target es2022
 SCRIPT_FAULTS := 'TS(1...|6...|230[0457]|2448|2451|2552|2588|2724):'
 
-# The object only marks a file as clean until it or one of its headers changes.
-$(BUILD)/lint/%.o: %.c .clang-tidy $(BUILD)/toolchain
-	$(call step,lint    $<) $(CC) $(SOURCE_FLAGS) $(CFLAGS) -Werror -MMD -MP -c $< -o $@ && \
-	    clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+# The analyser follows this many nodes of a function's paths. Clang's own limit, 225000, takes twice as long.
+ANALYSER_NODES ?= 30000
+TIDY_FLAGS := -fno-caret-diagnostics -Wreserved-identifier \
+    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 
-lint: $(patsubst %.c,$(BUILD)/lint/%.o,$(filter-out $(LEFT_OUT),$(filter %.c,$(FILES))))
+# A file counts as clean until it or one of its headers changes. The warnings that need the optimiser
+# come from the build itself, which CI runs with -Werror.
+$(BUILD)/lint/%.clean: %.c .clang-tidy $(BUILD)/toolchain
+	$(call step,lint    $<) $(CC) $(SOURCE_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $< && \
+	    clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(TIDY_FLAGS) && touch $@
+
+lint: $(patsubst %.c,$(BUILD)/lint/%.clean,$(filter-out $(LEFT_OUT),$(filter %.c,$(FILES))))
 	@$(SYSTEM_PYTHON) scripts/layers.py
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 	@$(if $(PYTHON_FILES),$(SYSTEM_PYTHON) -m flake8 $(PYTHON_FILES))

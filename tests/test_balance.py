@@ -93,6 +93,7 @@ def first_of_two_ranks(tags):
     return (mixed >> np.uint64(50)) % np.uint64(2) == 0
 
 
+@pytest.mark.lengthy
 def test_costly_tracers_are_shared_out_unasked(iontrace, write_histories, tmp_path):
     """The first rank's tracers jump about in temperature, and the second's are still."""
     tags, snapshots = np.arange(1024), 1500

@@ -48,6 +48,7 @@ def test_a_run_on_another_node_is_kept_out(jobs, refusal, truth, locks):
     assert results(jobs.out) == truth()
 
 
+@pytest.mark.lengthy
 def test_the_lock_of_a_killed_node_lapses(jobs, iontrace):
     listener = jobs.listen(env=on_file_system(errno.ENOSYS))
     wait_until(jobs.address.exists)
@@ -167,6 +168,7 @@ def nodes():
 HOST_RUN = [*TRACERS, "--steps", STEPS, "--pause", 10, "--checkpoints", 10]
 
 
+@pytest.mark.lengthy
 def test_in_situ_across_a_link_that_drops(jobs, nodes, truth):
     listener = jobs.start(*nodes.inside(0)[1:], PROGRAM, "listen", "--out", jobs.out, *PHYSICS,
                           "--set", "listen.interface=cable", program="ip")
@@ -178,6 +180,7 @@ def test_in_situ_across_a_link_that_drops(jobs, nodes, truth):
     assert results(jobs.out) == truth() and not jobs.stored()
 
 
+@pytest.mark.lengthy
 def test_direct_mode_across_a_link_that_drops(jobs, nodes, truth):
     if "HYDRA" not in subprocess.getoutput(f"{MPIEXEC[0]} --version"):
         pytest.skip("needs MPICH's launcher")

@@ -160,6 +160,7 @@ def test_cvode_is_refused_on_a_gpu(refusal, files, out):
 
 
 @simulated
+@pytest.mark.lengthy
 def test_the_script_that_measures_a_gpu(iontrace, tmp_path):
     rows = iontrace(BUILD / "bin", tmp_path, 200, program=ROOT / "bench/gpu.sh",
                     env={**node(), "OMP_NUM_THREADS": "2", "COMPUTE_SANITIZER": "env",

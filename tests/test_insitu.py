@@ -82,6 +82,7 @@ def test_a_listener_killed_at_a_random_moment_loses_nothing(jobs, truth, seed):
 
 
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGTERM], ids=["silent", "stopped"])
+@pytest.mark.lengthy
 def test_a_listener_that_falls_silent_or_is_stopped_loses_nothing(jobs, refusal, truth, number):
     listener = jobs.listen()
     jobs.ports()

@@ -81,6 +81,7 @@ def test_neutral_hydrogen_runs_away_logistically(solve, hydrogen_rates, solver):
 
 
 @pytest.mark.parametrize("solver, samples", [("fast", 400_000), ("cvode", 50_000)])
+@pytest.mark.lengthy
 def test_errors_do_not_pile_up_over_many_samples(solve, hydrogen_rates, solver, samples):
     phase = np.linspace(0, 1, samples)
     log_t = 6 + np.column_stack([0.1 * np.random.default_rng(1).standard_normal(samples),

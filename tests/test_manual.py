@@ -41,6 +41,7 @@ def follow(iontrace, page, result, folder):
 
 
 @pytest.mark.parametrize("page", ["maps.md", "spectra.md", "export.md"])
+@pytest.mark.lengthy
 def test_commands(iontrace, result, tmp_path, page):
     follow(iontrace, page, result, tmp_path)
 

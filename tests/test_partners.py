@@ -36,6 +36,7 @@ def start_both(jobs, *options):
     return listener, host
 
 
+@pytest.mark.lengthy
 def test_a_listener_says_that_its_host_has_gone_and_keeps_its_frames(jobs, refusal):
     earlier = jobs.listen()
     ends(jobs.host(steps=3))

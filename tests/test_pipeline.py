@@ -51,6 +51,7 @@ def test_many_tracers_take_several_rounds_and_stripes(iontrace, write_histories,
         check_result(tmp_path / f"{ranks}", histories, 0)
 
 
+@pytest.mark.lengthy
 def test_large_snapshots_travel_in_parts(iontrace, write_histories, tmp_path):
     """The last tracers join in the last part of a later snapshot, which must be sent again."""
     rng, tracers = np.random.default_rng(3), 300_000

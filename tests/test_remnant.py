@@ -90,6 +90,7 @@ def wind_errors(gas):
     return np.array([abs(ratio - 1).mean() for ratio in ratios])
 
 
+@pytest.mark.lengthy
 def test_a_cluster_wind_settles_to_chevalier_and_clegg(tmp_path):
     errors = []
     for cells in 32, 64:

@@ -162,6 +162,7 @@ def test_another_user_cannot_steer_through_a_folder_that_all_may_write(tmp_path,
     assert "steering.log: is another user's" in restarted.stderr
 
 
+@pytest.mark.lengthy
 def test_live_orders_to_a_run_on_three_ranks_are_repeated_from_its_log(tmp_path, refusal):
     out, always = tmp_path / "out", "when=max(temperature) > 0"
     options = ["--set=triggers.every=2", "--set=map.format=fits", "--set=map.pixels=32",
@@ -190,6 +191,7 @@ def test_live_orders_to_a_run_on_three_ranks_are_repeated_from_its_log(tmp_path,
     assert files(tmp_path / "again") == files(out)
 
 
+@pytest.mark.lengthy
 def test_a_follower_outwaits_a_paused_host_and_stops_between_frames(tmp_path, refusal):
     store, out = tmp_path / "tracers", tmp_path / "out"
     with live(store, HOST, "--steps=1000000", "--pause=1", f"plugin.out={store}",
@@ -209,6 +211,7 @@ def test_a_follower_outwaits_a_paused_host_and_stops_between_frames(tmp_path, re
     assert files(out) == files(tmp_path / "plain")
 
 
+@pytest.mark.lengthy
 def test_a_steered_listener_is_repeated_from_its_log(tmp_path, refusal):
     def jobs(name, *replay):
         out = tmp_path / name / "result"
