@@ -13,6 +13,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from astropy.io import fits
 from PIL import Image
 
 from conftest import PROGRAM
@@ -482,6 +483,34 @@ def test_a_telescope_must_lie_in_the_served_directory(server, root, spare, iontr
     (spare / "linked.arf").symlink_to(tmp_path / "toy.arf")
     for arf in tmp_path / "toy.arf", "spare/linked.arf":
         assert "outside the served" in server.ask("spectrum", 422, **ask, arf=arf)["error"]
+
+
+def test_an_observation_loses_its_background_and_bad_channels(server, spare, tmp_path):
+    write_telescope(spare)
+    channels = fits.getdata(spare / "toy.rmf", "EBOUNDS")["CHANNEL"]
+
+    def write(path, counts, quality=0, **keywords):
+        columns = {"CHANNEL": channels, "COUNTS": counts, "QUALITY": quality}
+        table = fits.BinTableHDU.from_columns(
+            [fits.Column(name, "J", array=np.broadcast_to(values, len(channels)))
+             for name, values in columns.items()], name="SPECTRUM")
+        table.header.update(keywords)
+        table.writeto(path, overwrite=True)
+
+    def observe(background, status=200):
+        write(spare / "seen.pha", 900, 5 * (np.arange(len(channels)) % 2), EXPOSURE=100,
+              AREASCAL=0.5, BACKSCAL=1, BACKFILE=background)
+        return server.ask("spectrum", status, run="solar", band="1:4", distance="3kpc",
+                          arf="spare/toy.arf", rmf="spare/toy.rmf", observed="spare/seen.pha")
+
+    for folder in spare, tmp_path:
+        write(folder / "sky.pha", 8000, EXPOSURE=400, AREASCAL=1, BACKSCAL=10)
+    shown = observe("sky.pha")
+    rates = np.array(shown["observed"], float) * np.diff(shown["edges"])
+    assert rates[0::2] == pytest.approx(900 / 100 / 0.5 - 8000 / 400 / 10)
+    assert np.isnan(rates[1::2]).all()
+    error = observe(os.path.relpath(tmp_path / "sky.pha", spare), 422)["error"]
+    assert "BACKFILE" in error and "outside the served" in error
 
 
 def test_a_result_has_the_curves_of_its_flash_run(server, root, spare):

@@ -4,30 +4,83 @@
 #include "core/files.h"
 
 #include <iontrace/version.h>
+#include <math.h>
 
+/* A value for each channel may be a column, or a keyword that holds for all. */
+static itr_status read_by_channel(const itr_ogip *table, const char *name, double otherwise,
+                                  double **values, itr_error *err)
+{
+    if (itr_ogip_column(table, name))
+        return itr_ogip_read(table, name, NULL, values, err);
+    *values = g_new0(double, table->rows);
+    double common = itr_ogip_number(table, name, otherwise);
+    for (int c = 0; c < table->rows; c++)
+        (*values)[c] = common;
+    return ITR_OK;
+}
+
+/* One file's own counts. `region` gets its BACKSCAL, the size of the region of each channel. */
+static itr_status read_counts(itr_ogip *table, const char *path, const itr_response *response,
+                              itr_pha *pha, double **region, itr_error *err)
+{
+    g_autofree double *channel = NULL, *quality = NULL, *area = NULL, *error = NULL;
+    ITR_TRY(itr_ogip_open(path, table, err));
+    ITR_TRY(itr_ogip_find(table, ITR_OGIP_SPECTRUM, err));
+    bool rates = !itr_ogip_column(table, "COUNTS") && itr_ogip_column(table, "RATE");
+    ITR_TRY(itr_ogip_read(table, "CHANNEL", NULL, &channel, err));
+    ITR_TRY(itr_ogip_read(table, rates ? "RATE" : "COUNTS", NULL, &pha->counts, err));
+    ITR_TRY(read_by_channel(table, "STAT_ERR", 0, &error, err));
+    ITR_TRY(read_by_channel(table, "QUALITY", 0, &quality, err));
+    ITR_TRY(read_by_channel(table, "AREASCAL", 1, &area, err));
+    ITR_TRY(read_by_channel(table, "BACKSCAL", 1, region, err));
+    pha->exposure = itr_ogip_number(table, "EXPOSURE", 0);
+    if (!(pha->exposure > 0))
+        return itr_fail(err, "%s: has no EXPOSURE above zero", path);
+    if (table->rows != response->channels)
+        return itr_fail(err, "%s: has %d channels, but the response has %d", path, table->rows,
+                        response->channels);
+    pha->variance = g_new(double, table->rows);
+    const double unit = rates ? pha->exposure : 1;
+    for (int c = 0; c < table->rows; c++) {
+        if (channel[c] != response->first_channel + c)
+            return itr_ogip_fail(table, c, err, "is channel %g, but the response's is %d",
+                                 channel[c], response->first_channel + c);
+        double counts = pha->counts[c] * unit;
+        double variance = error[c] > 0 ? pow(error[c] * unit, 2) : fabs(counts);
+        pha->counts[c] = quality[c] <= 0 && area[c] > 0 ? counts / area[c] : NAN;
+        pha->variance[c] = variance / (area[c] * area[c]);
+    }
+    return ITR_OK;
+}
+
+/* The background is scaled by the exposures and the sizes of the regions. */
 itr_status itr_pha_read(const char *path, const itr_response *response, itr_pha *pha,
                         itr_error *err)
 {
-    g_auto(itr_ogip) table = {0};
-    g_autofree double *channel = NULL;
-    ITR_TRY(itr_ogip_open(path, &table, err));
-    ITR_TRY(itr_ogip_find(&table, ITR_OGIP_SPECTRUM, err));
-    bool rates = !itr_ogip_column(&table, "COUNTS") && itr_ogip_column(&table, "RATE");
-    ITR_TRY(itr_ogip_read(&table, "CHANNEL", NULL, &channel, err));
-    ITR_TRY(itr_ogip_read(&table, rates ? "RATE" : "COUNTS", NULL, &pha->counts, err));
-    pha->exposure = itr_ogip_number(&table, "EXPOSURE", 0);
-    if (!(pha->exposure > 0))
-        return itr_fail(err, "%s: has no EXPOSURE above zero", path);
-    if (table.rows != response->channels)
-        return itr_fail(err, "%s: has %d channels, but the response has %d", path, table.rows,
-                        response->channels);
+    g_auto(itr_ogip) table = {0}, other_table = {0};
+    g_auto(itr_pha) background = {0};
+    g_autofree double *region = NULL, *other_region = NULL;
+    ITR_TRY(read_counts(&table, path, response, pha, &region, err));
+    g_autofree char *name = itr_ogip_text(&table, "BACKFILE", "none");
+    if (g_ascii_strcasecmp(name, "none") == 0)
+        return ITR_OK;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *other = g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
+    g_autofree char *place = g_strdup_printf("%s: BACKFILE", path);
+    itr_status status = read_counts(&other_table, other, response, &background, &other_region, err);
+    ITR_TRY(itr_error_in(place, status, err));
     for (int c = 0; c < table.rows; c++) {
-        if (channel[c] != response->first_channel + c)
-            return itr_ogip_fail(&table, c, err, "is channel %g, but the response's is %d",
-                                 channel[c], response->first_channel + c);
-        pha->counts[c] *= rates ? pha->exposure : 1;
+        double scale = region[c] * pha->exposure / (other_region[c] * background.exposure);
+        pha->counts[c] -= isfinite(scale) ? scale * background.counts[c] : NAN;
+        pha->variance[c] += scale * scale * background.variance[c];
     }
     return ITR_OK;
+}
+
+void itr_pha_clear(itr_pha *pha)
+{
+    g_free(pha->counts);
+    g_free(pha->variance);
 }
 
 typedef struct {

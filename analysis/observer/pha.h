@@ -5,13 +5,16 @@
 #include "analysis/observer/response.h"
 
 typedef struct {
-    double *counts;  /* [channel of the response] */
-    double exposure; /* s */
+    double *counts, *variance; /* [channel of the response]; counts are NaN in a bad one */
+    double exposure;           /* s */
 } itr_pha;
 
-/** Read a file of type I. The caller frees the counts with g_free, even on failure. */
+/** Read a file of type I, less the background that it names, and for an AREASCAL of 1. The caller
+ *  clears it, even on failure. */
 itr_status itr_pha_read(const char *path, const itr_response *response, itr_pha *pha,
                         itr_error *err);
+void itr_pha_clear(itr_pha *pha);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_pha, itr_pha_clear)
 
 /** Write a file of type I, with the notes as comments, replacing any old one. If the observer has
  *  no RMF, the response's matrix is written too, to `path` and then ITR_PHA_MATRIX. */

@@ -6,8 +6,9 @@
 /* A plot ends at the faintest part of the total, but spans no more than this. */
 #define MOST_DECADES 8
 #define MOST_DECADES_OF_COUNTS 5
-/* Observed channels are joined until they have so many counts, and span this much of the plot. */
-#define FEWEST_COUNTS 25
+/* Observed channels are joined until their counts are so many times their error, and they span this
+ * much of the plot. */
+#define LEAST_SIGNIFICANCE 5
 #define NARROWEST_GROUP (1.0 / 300)
 
 enum { BLACK = 0x000000, OBSERVED_COLOUR = 0xcc3311, PLOT_HEIGHT = 300, HALF_HEIGHT = 190 };
@@ -38,12 +39,13 @@ static void add_curve(itr_chart *chart, itr_bins bins, const double *photons, do
 }
 
 typedef struct {
-    double lower, upper;  /* keV */
-    double counts, model; /* in the observation's exposure */
+    double lower, upper, width;     /* keV; the width is that of the good channels */
+    double counts, variance, model; /* in the observation's exposure */
 } channel_group;
 
 static GArray *group_channels(const itr_spectrum *spectrum)
 {
+    const itr_pha *observed = &spectrum->observed;
     const double *edge = spectrum->bins.edge;
     int bins = spectrum->bins.count;
     double least_ratio = pow(edge[bins] / edge[0], NARROWEST_GROUP);
@@ -51,10 +53,15 @@ static GArray *group_channels(const itr_spectrum *spectrum)
     channel_group group = {.lower = edge[0]};
     for (int b = 0; b < bins; b++) {
         group.upper = edge[b + 1];
-        group.counts += spectrum->observed.counts[spectrum->channel[b]];
-        group.model += spectrum->total[b] * spectrum->observed.exposure;
-        if (b + 1 == bins ||
-            (group.counts >= FEWEST_COUNTS && group.upper >= least_ratio * group.lower)) {
+        int channel = spectrum->channel[b];
+        if (!isnan(observed->counts[channel])) {
+            group.width += edge[b + 1] - edge[b];
+            group.counts += observed->counts[channel];
+            group.variance += observed->variance[channel];
+            group.model += spectrum->total[b] * observed->exposure;
+        }
+        bool enough = group.counts > 0 && group.counts >= LEAST_SIGNIFICANCE * sqrt(group.variance);
+        if (b + 1 == bins || (enough && group.upper >= least_ratio * group.lower)) {
             g_array_append_val(groups, group);
             group = (channel_group){.lower = group.upper};
         }
@@ -62,7 +69,7 @@ static GArray *group_channels(const itr_spectrum *spectrum)
     return groups;
 }
 
-/* A cross for each group: its width, and its Poisson error. It shows the rate, or the ratio to the
+/* A cross for each group: its width, and its error. It shows the rate, or the ratio to the
  * model. */
 static void add_crosses(itr_chart *chart, const GArray *groups, double exposure, bool ratio)
 {
@@ -72,8 +79,8 @@ static void add_crosses(itr_chart *chart, const GArray *groups, double exposure,
                        .thin = true};
     for (guint g = 0; g < groups->len; g++) {
         channel_group group = g_array_index(groups, channel_group, g);
-        double middle = (group.lower + group.upper) / 2, error = sqrt(group.counts);
-        double unit = ratio ? group.model : exposure * (group.upper - group.lower);
+        double middle = (group.lower + group.upper) / 2, error = sqrt(group.variance);
+        double unit = ratio ? group.model : exposure * group.width;
         const double x[POINTS] = {group.lower, group.upper, middle, middle, middle, middle};
         const double y[POINTS] = {
             group.counts,         group.counts, NAN, fmax(group.counts - error, 0.1 * group.counts),

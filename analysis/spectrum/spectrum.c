@@ -16,7 +16,7 @@ void itr_spectrum_clear(itr_spectrum *spectrum)
     itr_response_free(spectrum->response);
     g_free(spectrum->channel);
     g_free(spectrum->counts);
-    g_free(spectrum->observed.counts);
+    itr_pha_clear(&spectrum->observed);
     g_free(spectrum->title);
     g_free(spectrum->lacks);
     g_clear_pointer(&spectrum->notes, g_ptr_array_unref);
@@ -98,6 +98,10 @@ static void describe(const itr_plasma *gas, const itr_spectrum_request *request,
          sight->where ? sight->where : "");
     for (int a = 0; a < 2 && !isnan(region[a][0]); a++)
         note(spectrum, "Region, %s: %g to %g cm", a ? "up" : "across", region[a][0], region[a][1]);
+    int axes = itr_result_axes(gas->result, "position");
+    if (axes && itr_geometry_lacks_length(&gas->result->geometry, axes))
+        note(spectrum,
+             "Depth: 1 cm along each axis that the run lacks, unless it was given masses");
     note_elements(spectrum, "Elements", gas->elements);
     note_elements(spectrum, "Not solved by the run, and taken in equilibrium", gas->assumed);
     note_elements(spectrum, "Not solved by the run, and left out", gas->unsolved);
