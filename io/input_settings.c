@@ -66,7 +66,7 @@ const itr_setting itr_input_settings[] = {
      .fallback = "0",
      .most = 3,
      .help = "The adiabatic index that turns the internal energies of Gadget-style snapshots or "
-             "mesh dumps into temperatures; 0 is what they state, or else 5/3."},
+             "mesh dumps into temperatures; 0 is what they state, or else 5/3 for the former."},
     {.key = "input.geometry",
      .type = ITR_CHOICE,
      .fallback = "auto",

@@ -272,3 +272,20 @@ def test_one_dimension_needs_its_geometry(iontrace, write_histories, tmp_path):
         iontrace(*run, "--set", "input.geometry=spherical")
         with h5py.File(tmp_path / "out/final.h5") as result:
             assert result["mass"][:].sum() == pytest.approx(BALL * RHO * PC**3, rel=1e-5)
+
+
+def test_two_dimensions_need_their_geometry(iontrace, write_histories, tmp_path):
+    position = PC * np.stack(np.meshgrid(R, R), -1).reshape(1, -1, 2)
+    source = write_histories(tmp_path / "in.h5", time=[0], temperature=np.full((1, 100), 1e7),
+                             density=np.full((1, 100), RHO), position=position)
+    run = "run", source, "--out", tmp_path / "out", "--force", "--elements", "O"
+    assert "input.geometry=cylindrical" in iontrace(*run).stdout
+    with h5py.File(tmp_path / "out/final.h5") as result:
+        assert "mass" not in result
+    for geometry, volume in ("cylindrical", np.pi * PC**3), ("cartesian", PC**2):
+        summary = iontrace(*run, "--set", f"input.geometry={geometry}").stdout
+        with h5py.File(tmp_path / "out/final.h5") as result:
+            assert result["mass"][:].sum() == pytest.approx(RHO * volume, rel=1e-5)
+        iontrace("spectrum", tmp_path / "out", "--out", tmp_path / "s.txt", "--force")
+        for text in summary, (tmp_path / "s.txt").read_text():
+            assert ("1 cm" in text) == (geometry == "cartesian")

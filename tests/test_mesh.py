@@ -100,6 +100,20 @@ def test_each_format_gives_its_cells(run, tmp_path, name):
     assert np.allclose(got["mass"] / DENSITY / LENGTH**2, gas["rho"] / 48, rtol=1e-5)
 
 
+def test_parameter_files_need_agree_only_in_what_is_used(iontrace, tmp_path):
+    folder = athena_run(tmp_path / "run")
+    text = "problem_id = run\n" + "".join(
+        f"{side}x{axis}_bc = periodic\n" for side in "io" for axis in "12")
+    (folder / "athinput.run").write_text(text + "tlim = 1\n")
+    (folder / "athinput.restart").write_text(text + "tlim = 2\n")
+    command = "run", folder, "--out", tmp_path / "result", "--force", *STATS, *UNITS
+    summary = " ".join(iontrace(*command).stdout.split())
+    assert "No parameter file" not in summary and "1 cm deep" in summary
+    (folder / "athinput.restart").write_text(text.replace("periodic", "outflow"))
+    error = iontrace(*command, status=1).stderr
+    assert "athinput.run" in error and "athinput.restart" in error
+
+
 def test_pluto_without_its_second_axis_and_with_staggered_fields(run, tmp_path):
     def flow(t, r, _, z):
         return {"rho": 1 + z, "p": 1, "v": [0, 5, 0.1 * z]}

@@ -74,12 +74,28 @@ static itr_status read_shape(itr_h5 file, const char *path, itr_mesh_layout *lay
     return itr_mesh_check_shape(path, layout, err);
 }
 
-/* The file athinput* beside a dump whose problem_id begins the dump's name, unless several differ.
- */
-static char *read_parameters(const char *path)
+typedef struct {
+    double gamma;
+    itr_boundary boundary[3][2];
+} parameters;
+
+static parameters parse_parameters(const char *text)
+{
+    parameters parsed = {.gamma = itr_mesh_parameter_number(text, "gamma")};
+    for (int face = 0; face < 6; face++) {
+        g_autofree char *key = g_strdup_printf("%cx%d_bc", "io"[face % 2], face / 2 + 1);
+        g_autofree char *word = itr_mesh_parameter(text, key);
+        parsed.boundary[face / 2][face % 2] = itr_mesh_boundary(word);
+    }
+    return parsed;
+}
+
+/* From the files athinput* beside a dump whose problem_id begins its name. They must agree. */
+static itr_status read_parameters(const char *path, itr_mesh_layout *layout, itr_error *err)
 {
     g_autofree char *folder = g_path_get_dirname(path), *dump = g_path_get_basename(path);
-    g_autofree char *found = NULL;
+    g_autofree char *source = NULL;
+    parameters found = parse_parameters(NULL);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
         g_autofree char *text = NULL;
@@ -89,12 +105,20 @@ static char *read_parameters(const char *path)
         g_autofree char *problem = itr_mesh_parameter(text, "problem_id");
         if (!problem || !g_str_has_prefix(dump, problem) || dump[strlen(problem)] != '.')
             continue;
-        if (found && !g_str_equal(found, text))
-            return NULL;
-        if (!found)
-            found = g_steal_pointer(&text);
+        parameters next = parse_parameters(text);
+        if (source && (next.gamma != found.gamma ||
+                       memcmp(next.boundary, found.boundary, sizeof next.boundary) != 0))
+            return itr_fail(err,
+                            "%s: %s and %s beside it differ in gamma or the boundaries; move away "
+                            "the one that the run did not use",
+                            path, source, entry);
+        g_free(source);
+        source = g_strdup(entry);
+        found = next;
     }
-    return g_steal_pointer(&found);
+    layout->gamma = found.gamma;
+    memcpy(layout->boundary, found.boundary, sizeof found.boundary);
+    return ITR_OK;
 }
 
 static itr_status list_leaves(itr_h5 file, const char *path, itr_mesh_layout *layout,
@@ -140,13 +164,7 @@ static itr_status describe(const char *path, itr_mesh_layout *layout, itr_error 
                            : g_strcmp0(stated, "spherical_polar") == 0 ? "spherical"
                                                                        : stated;
     g_strlcpy(layout->geometry.name, geometry ? geometry : "", sizeof layout->geometry.name);
-    g_autofree char *parameters = read_parameters(path);
-    layout->gamma = itr_mesh_parameter_number(parameters, "gamma");
-    for (int face = 0; face < 6; face++) {
-        g_autofree char *key = g_strdup_printf("%cx%d_bc", "io"[face % 2], face / 2 + 1);
-        g_autofree char *word = itr_mesh_parameter(parameters, key);
-        layout->boundary[face / 2][face % 2] = itr_mesh_boundary(word);
-    }
+    ITR_TRY(read_parameters(path, layout, err));
     ITR_TRY(list_variables(file, path, layout, err));
     return layout->leaves ? list_leaves(file, path, layout, err) : ITR_OK;
 }

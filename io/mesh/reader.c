@@ -99,6 +99,9 @@ static void report_mesh(const itr_input *input, const itr_mesh_run *run, const i
         input->report, ITR_READ,
         "The last dump, %s, has %" PRId64 " leaf cells in %u block%s on %" PRId64 " level%s.",
         last->path, run->cells, leaves->len, itr_plural(leaves->len), levels, itr_plural(levels));
+    if (itr_geometry_lacks_length(&last->layout.geometry, last->layout.dimensions))
+        itr_report_say(input->report, ITR_ASSUMED,
+                       "Cells are 1 cm deep along each axis that the mesh lacks.");
     if (last->boundaries_assumed)
         itr_report_say(
             input->report, ITR_ASSUMED,

@@ -145,11 +145,11 @@ static itr_status choose_mass_source(itr_setup_rules *rules, itr_error *err)
     if (itr_settings_is(settings, "mass.source", "equal") && total + stated == 0)
         return itr_fail(err, "mass.source=equal needs mass.total, the mass to share out");
     /* Shells, rings and slabs differ by many powers of ten. */
-    rules->lacks_geometry =
-        derivable && rules->input.origin_axes == 1 && rules->geometry.is_assumed;
+    rules->lacks_geometry = derivable && rules->input.origin_axes < 3 && rules->geometry.is_assumed;
     if (rules->lacks_geometry && itr_settings_is(settings, "mass.source", "volume"))
-        return itr_fail(err, "mass.source=volume needs input.geometry, as the input is "
-                             "one-dimensional and states none");
+        return itr_fail(
+            err, "mass.source=volume needs input.geometry, as the input is %dD and states none",
+            rules->input.origin_axes);
     derivable &= !rules->lacks_geometry;
     if (given && (automatic || itr_settings_is(settings, "mass.source", "none")))
         rules->mass_source = ITR_GIVEN_MASS;

@@ -129,8 +129,10 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const counts *al
     if (rules->mass_source == ITR_NO_MASS && rules->lacks_geometry &&
         itr_settings_is(rules->settings, "mass.source", "auto"))
         itr_report_say(report, ITR_WARNING,
-                       "The tracers have no masses, as the input is one-dimensional and states no "
-                       "geometry. Give that, as in --set input.geometry=spherical.");
+                       "The tracers have no masses, as the input is %dD and states no geometry. "
+                       "Give that, as in --set input.geometry=%s.",
+                       rules->input.origin_axes,
+                       rules->input.origin_axes == 1 ? "spherical" : "cylindrical");
     if (rules->mass_source == ITR_NO_MASS)
         return;
     if (all->count[UNWEIGHED] > 0) {
@@ -162,16 +164,10 @@ static void describe_mass(const itr_tracer_setup *tracer_setup, const counts *al
     itr_report_say(report, ITR_ASSUMED, "Masses are %s. They sum to %.4g g, or %.4g Msun.",
                    how->str, total, total / ITR_SOLAR_MASS_G);
 
-    const char *geometry = rules->geometry.name;
-    bool lacks_length = g_str_equal(geometry, "cylindrical")
-                            ? rules->input.origin_axes < 2
-                            : rules->input.origin_axes < 3 && !g_str_equal(geometry, "spherical");
-    if (rules->mass_source == ITR_MASS_BY_VOLUME && lacks_length && !stated)
-        itr_report_say(report, rules->geometry.is_assumed ? ITR_WARNING : ITR_ASSUMED,
-                       "The gas is 1 cm deep along each axis that the run lacks.%s",
-                       rules->geometry.is_assumed
-                           ? " If it is axisymmetric, set input.geometry=cylindrical."
-                           : "");
+    if (rules->mass_source == ITR_MASS_BY_VOLUME && !stated &&
+        itr_geometry_lacks_length(&rules->geometry, rules->input.origin_axes))
+        itr_report_say(report, ITR_ASSUMED,
+                       "The gas is 1 cm deep along each axis that the run lacks.");
     itr_report_number(report, "mass.massless_tracers", all->count[MASSLESS]);
     if (all->count[MASSLESS] > 0)
         itr_report_say(report, ITR_WARNING,
