@@ -8,6 +8,8 @@ from runs import OFTEN, PHYSICS, results, summary
 from insitu_jobs import Jobs, ends
 from random_runs import STATS, check_result, random_histories, write_flash
 
+pytestmark = pytest.mark.lengthy
+
 RANDOM = ("--set", "run.balance=random")
 SNAPSHOTS = 40
 
@@ -93,7 +95,6 @@ def first_of_two_ranks(tags):
     return (mixed >> np.uint64(50)) % np.uint64(2) == 0
 
 
-@pytest.mark.lengthy
 def test_costly_tracers_are_shared_out_unasked(iontrace, write_histories, tmp_path):
     """The first rank's tracers jump about in temperature, and the second's are still."""
     tags, snapshots = np.arange(1024), 1500

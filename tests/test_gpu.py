@@ -12,6 +12,8 @@ from runs import OFTEN, checkpoints, summary
 from solver_inputs import GASES, SEED, fractions, write_input
 from random_runs import random_histories, write_flash
 
+pytestmark = pytest.mark.lengthy
+
 BUILD = PROGRAM.parent.parent
 DRIVER = BUILD / "tests/cuda/libcuda.so.1"
 FEW = ("--elements", "He,O", "--set", "electrons.density=ionized")
@@ -160,7 +162,6 @@ def test_cvode_is_refused_on_a_gpu(refusal, files, out):
 
 
 @simulated
-@pytest.mark.lengthy
 def test_the_script_that_measures_a_gpu(iontrace, tmp_path):
     rows = iontrace(BUILD / "bin", tmp_path, 200, program=ROOT / "bench/gpu.sh",
                     env={**node(), "OMP_NUM_THREADS": "2", "COMPUTE_SANITIZER": "env",

@@ -11,6 +11,8 @@ from conftest import PROGRAM, ROOT, launch
 from remnant_files import (ELEMENTS, GAMMA, KELVIN_PER_ERG_PER_GRAM, PARSEC, SOLAR_MASS, YEAR,
                            read_checkpoint)
 
+pytestmark = pytest.mark.lengthy
+
 EXAMPLE = ROOT / "examples/remnant"
 COARSE = {"grid.columns": 36, "grid.rows": 48, "tracers.source": 12, "tracers.medium": 24}
 
@@ -90,7 +92,6 @@ def wind_errors(gas):
     return np.array([abs(ratio - 1).mean() for ratio in ratios])
 
 
-@pytest.mark.lengthy
 def test_a_cluster_wind_settles_to_chevalier_and_clegg(tmp_path):
     errors = []
     for cells in 32, 64:
