@@ -36,6 +36,13 @@ itr_status itr_coordinates_of(const itr_geometry *geometry, int dimensions, itr_
     return itr_fail(err, "has the unknown geometry \"%s\"", geometry->name);
 }
 
+bool itr_geometry_lacks_length(const itr_geometry *geometry, int dimensions)
+{
+    itr_coordinates coordinates;
+    return itr_coordinates_of(geometry, dimensions, &coordinates, &(itr_error){0}) == ITR_OK &&
+           coordinates.shape == ITR_UNBOUNDED;
+}
+
 static bool has_angles(const itr_coordinates *c)
 {
     return c->curved && c->dimensions > 1;

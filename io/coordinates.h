@@ -28,6 +28,9 @@ typedef struct {
 itr_status itr_coordinates_of(const itr_geometry *geometry, int dimensions, itr_coordinates *out,
                               itr_error *err);
 
+/** Whether its tracers are ITR_UNBOUNDED, so that their gas counts as 1 cm deep. */
+bool itr_geometry_lacks_length(const itr_geometry *geometry, int dimensions);
+
 /** Coordinates beyond the run's dimensions are zero, so rings lie in x-z and shells on x. */
 void itr_to_cartesian(const itr_coordinates *coordinates, const double native[3], double place[3]);
 

@@ -19,12 +19,4 @@ static inline bool itr_geometry_is_angle(const itr_geometry *geometry, int axis)
            (axis >= 1 && strcmp(geometry->name, "spherical") == 0);
 }
 
-/** Whether a run with so many axes is flat along another, where its gas counts as 1 cm deep. */
-static inline bool itr_geometry_lacks_length(const itr_geometry *geometry, int axes)
-{
-    return strcmp(geometry->name, "cylindrical") == 0
-               ? axes < 2
-               : axes < 3 && strcmp(geometry->name, "spherical") != 0;
-}
-
 #endif

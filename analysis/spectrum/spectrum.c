@@ -3,6 +3,7 @@
 #include "analysis/spectrum/elements.h"
 #include "core/species.h"
 #include "core/text.h"
+#include "io/coordinates.h"
 
 #include <iontrace/version.h>
 #include <math.h>

@@ -95,7 +95,7 @@ static itr_status read_parameters(const char *path, itr_mesh_layout *layout, itr
 {
     g_autofree char *folder = g_path_get_dirname(path), *dump = g_path_get_basename(path);
     g_autofree char *source = NULL;
-    parameters found = parse_parameters(NULL);
+    parameters found = {0};
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
         g_autofree char *text = NULL;

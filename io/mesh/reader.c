@@ -1,4 +1,5 @@
 #include "core/text.h"
+#include "io/coordinates.h"
 #include "io/mesh/listing.h"
 #include "io/mesh/run.h"
 

@@ -2,6 +2,7 @@
 #include "core/settings.h"
 #include "core/sum.h"
 #include "core/units.h"
+#include "io/coordinates.h"
 #include "pipeline/setup/stage.h"
 
 #include <math.h>
