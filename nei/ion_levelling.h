@@ -19,7 +19,7 @@ struct itr_ion_table {
     int count, padded;       /* the second is a multiple of ITR_ION_VECTOR */
     itr_element_set counted; /* the others are taken as fully ionized, as for the electrons */
     int z[ITR_ION_ROOM];
-    float per_mass[ITR_ION_ROOM]; /* 1 / A */
+    float mass[ITR_ION_ROOM], per_mass[ITR_ION_ROOM]; /* A and 1 / A */
 };
 
 /** The gas's temperature in parts, in K. */
@@ -189,6 +189,15 @@ static inline void itr_ion_jump(itr_ion_work *work, float efolds)
     itr_ion_decay(work, itr_ion_move(work, 0, efolds), &none, &none, work->heat);
 }
 
+/** Whether a first guess at the heats is too close to them to need a correction. */
+static inline bool itr_ion_hardly_changed(const itr_ion_work *work, const float *guess)
+{
+    int changed = 0;
+    for (int i = 0; i < work->table->count; i++)
+        changed |= fabsf(guess[i] - work->heat[i]) > 0.02f * work->heat[i];
+    return !changed;
+}
+
 /** Cross an exposure with steady heating, when the heat is `age` old. Strides grow with the age,
  *  since what is left to level by then is that much slower. */
 static inline void itr_ion_relax(itr_ion_work *work, float exposure, float efolds, float age)
@@ -208,6 +217,10 @@ static inline void itr_ion_relax(itr_ion_work *work, float exposure, float efold
         step = last ? exposure - done : step;
         itr_ion_stride stride = itr_ion_move(work, step, efolds * (step / exposure));
         itr_ion_decay(work, stride, &rates[k], &rates[k], guess);
+        if (last && itr_ion_hardly_changed(work, guess)) {
+            memcpy(work->heat, guess, sizeof guess);
+            return;
+        }
         itr_ion_collisions(work, guess, &rates[k ^ 1]);
         itr_ion_decay(work, stride, &rates[k], &rates[k ^ 1], work->heat);
         done = last ? exposure : done + step;

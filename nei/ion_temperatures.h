@@ -8,6 +8,8 @@
 
 #include "nei/ion_levelling.h"
 
+#include <stdlib.h>
+
 /** The problem's `ion_bytes`. All zeros stand for gas that has no shock heat. */
 typedef struct {
     /* Since the last update. */
@@ -65,7 +67,8 @@ static inline bool itr_ion_temperatures_due(void *bytes, itr_ion_step step)
     }
 
     /* What happens now hardly shows after much more heat or exposure. */
-    if (step.heat_to_come > ITR_FORGOTTEN || state->exposure < 0.04f * step.exposure_to_come)
+    float unseen = 0.04f + within(step.heat_to_come, 0, 0.15f);
+    if (step.heat_to_come > ITR_FORGOTTEN || state->exposure < unseen * step.exposure_to_come)
         return false;
     return state->fresh > ITR_FRESH_SHOCK || state->exposure > state->patience ||
            (state->patience < INFINITY &&
@@ -77,10 +80,11 @@ static inline float itr_ion_relative_heat(const itr_ion_state *state, int i)
     return itr_expf(state->element[i].log_heat * (1 / ITR_HEAT_STEPS));
 }
 
-static inline void itr_ion_set_relative_heat(itr_ion_state *state, int i, float heat)
+/** The `log_heat` of a relative heat. */
+static inline int32_t itr_ion_heat_steps(float heat)
 {
     float steps = itr_logf(within(heat, 1e-3f, 1e3f)) * ITR_HEAT_STEPS;
-    state->element[i].log_heat = (int16_t)(steps + copysignf(0.5f, steps));
+    return (int32_t)(steps + copysignf(0.5f, steps));
 }
 
 /** `fresh` is the share of the heat that shocks have added since the last update. */
@@ -97,13 +101,20 @@ static inline void itr_ion_start_work(const itr_ion_state *state, const itr_gas 
     work->ion_share = work->first.ion_share;
     work->fresh_ion_share = fresh > 0 ? state->fresh_in_ions / state->fresh : work->ion_share;
     float per_mean_mass = work->nuclei * gas->electrons_per_gram * (float)ITR_ATOMIC_MASS_UNIT_G;
+    float per_nucleus = 1 / work->nuclei;
     for (int i = 0; i < table->count; i++) {
         int z = table->z[i];
-        work->share[i] = gas->abundance[z] / work->nuclei;
-        work->fresh_heat[i] = work->fresh_ion_share * per_mean_mass / table->per_mass[i];
-        work->heat[i] = itr_ion_relative_heat(state, i);
-        work->first_charge[i] = state->element[i].charge / ITR_CHARGE_STEPS;
+        work->share[i] = gas->abundance[z];
+        work->heat[i] = state->element[i].log_heat;
+        work->first_charge[i] = state->element[i].charge;
         work->last_charge[i] = table->counted & ITR_ELEMENT(z) ? larger(charge[z], 0) : z;
+    }
+#pragma omp simd
+    for (int i = 0; i < table->padded; i++) {
+        work->share[i] *= per_nucleus;
+        work->fresh_heat[i] = work->fresh_ion_share * per_mean_mass * table->mass[i];
+        work->heat[i] = itr_expf(work->heat[i] * (1 / ITR_HEAT_STEPS));
+        work->first_charge[i] *= 1 / ITR_CHARGE_STEPS;
     }
 }
 
@@ -148,11 +159,17 @@ static inline void itr_ion_temperatures_update(const itr_ion_table *table, void 
     bool young = fresh > ITR_FRESH_SHOCK || (fresh > 0 && age == INFINITY);
     age = young ? state->fresh_exposure : age + exposure;
 
+    int32_t log_heat[ITR_ION_ROOM], charge_steps[ITR_ION_ROOM];
+#pragma omp simd
+    for (int i = 0; i < table->padded; i++) {
+        log_heat[i] = itr_ion_heat_steps(work.heat[i]);
+        charge_steps[i] = (int32_t)(work.last_charge[i] * ITR_CHARGE_STEPS + 0.5f);
+    }
     bool level = true;
     for (int i = 0; i < table->count; i++) {
-        itr_ion_set_relative_heat(state, i, work.heat[i]);
-        state->element[i].charge = (uint16_t)(work.last_charge[i] * ITR_CHARGE_STEPS + 0.5f);
-        level &= fabsf(work.heat[i] - 1) < 0.005f;
+        state->element[i].log_heat = (int16_t)log_heat[i];
+        state->element[i].charge = (uint16_t)charge_steps[i];
+        level &= abs(log_heat[i]) < (int)(0.005f * ITR_HEAT_STEPS);
     }
     state->exposure = state->fresh = state->fresh_in_ions = state->fresh_exposure = 0;
     state->log_rest = at.log_rest;

@@ -63,6 +63,7 @@ static itr_status set_up_gas(itr_solver *solver, itr_error *err)
     table->counted = problem->self_consistent ? problem->elements : 0;
     ITR_FOR_ELEMENTS (z, present | problem->elements) {
         table->z[table->count] = z;
+        table->mass[table->count] = (float)(1 / itr_ion_coupling(z, 1));
         table->per_mass[table->count++] = (float)itr_ion_coupling(z, 1);
     }
     table->padded = (table->count + ITR_ION_VECTOR - 1) / ITR_ION_VECTOR * ITR_ION_VECTOR;

@@ -41,8 +41,8 @@ void itr_solved_take_temperatures(const itr_solver *solver, const itr_gas *gas,
         double ion_heat = itr_ion_ratio(nuclei, 0, heat, phi);
         for (int i = 0; i < table->count; i++)
             if (known->ion_ratio[table->z[i]] > 0 && ion_heat > 0)
-                itr_ion_set_relative_heat(
-                    ions, i, (float)((known->ion_ratio[table->z[i]] - rest) / ion_heat));
+                ions->element[i].log_heat = (int16_t)itr_ion_heat_steps(
+                    (float)((known->ion_ratio[table->z[i]] - rest) / ion_heat));
         itr_ion_temperatures_update(table, ions, gas, solved->at, phi, degree, charge);
     }
     solved->electron_share = phi;

@@ -12,7 +12,7 @@ static const float MAX_GROWTH = 5;      /* of the exposure from step to step */
 static const float FINAL_SHARE = 0.65f; /* of what is left, so that the last step is a short one */
 
 /** By how much to change an exposure, for an error that grows as this power of it. */
-INLINE lanes scale_for(lanes error, float order)
+INLINE lanes scale_for(lanes error, lanes order)
 {
     return SAFETY *
            exponential(decimal_log(at_least(at_most(error, 1e20f), 1e-20f)) * (-LN_10 / order));
@@ -122,12 +122,15 @@ INLINE void remember_sweep(stepper *s, const attempt *a, int_lanes swept, lanes 
     ADVISE(ITR_BIAS_COST, at_most(a->cost[BIAS_COST], 1e9f));
 }
 
-/** Try again with a window that makes an error of 1 where this one made `excess`. */
-INLINE void shorten(stepper *s, const attempt *a, int_lanes which, lanes excess)
+/** Try again with a window that makes an error of 1 where this one made `excess`. If a sweep fails
+ *  twice, the step probably leaps over a transient, and its error hardly depends on its length. */
+INLINE void shorten(stepper *s, const attempt *a, int_lanes which, int_lanes swept, lanes excess)
 {
     lane_states *now = &s->now;
     const window *w = &a->window;
-    lanes wanted = w->exposure * clamped(scale_for(excess, 4), 0.1f, 0.85f);
+    lanes order = where(swept, where(now->failed, all(1), all(5)), all(3));
+    now->failed |= which & swept;
+    lanes wanted = w->exposure * clamped(scale_for(excess, order), 0.1f, 0.85f);
     wanted = at_least(wanted, s->fast->table.negligible_age);
 
     /* A corner may be to blame, so the first segment is tried whole before it is cut. */
@@ -142,10 +145,10 @@ INLINE void shorten(stepper *s, const attempt *a, int_lanes which, lanes excess)
  *  1994). An error far below the tolerance tells little of that. */
 INLINE void advise_exposure(lanes advice[ITR_ADVICE], lanes h, int_lanes accepted, lanes error)
 {
-    lanes ideal = h * scale_for(error, 5), before = advice[ITR_IDEAL_EXPOSURE];
+    lanes ideal = h * scale_for(error, all(5)), before = advice[ITR_IDEAL_EXPOSURE];
     int_lanes telling = error > 0.03f;
     lanes trend = where(telling & (before > 0), square_root(ideal / before), all(1));
-    lanes next = lesser(ideal * clamped(trend, 0.6f, 1.2f),
+    lanes next = lesser(ideal * clamped(trend, 0.8f, 1.5f),
                         greater(MAX_GROWTH * h, advice[ITR_NEXT_EXPOSURE]));
     advice[ITR_IDEAL_EXPOSURE] = where(accepted, unless_zero(telling, ideal), before);
     advice[ITR_NEXT_EXPOSURE] = where(accepted, next, advice[ITR_NEXT_EXPOSURE]);
@@ -254,8 +257,11 @@ static __attribute__((noinline)) lane_set try_steps(stepper *s)
                               now->least_degree, repeated, &now->electrons);
         now->pass -= repeated;
     }
-    shorten(s, &a, active & ~accepted & ~repeated, where(ready, error, excess));
-    advise_exposure(now->advice, a.window.exposure, accepted, error);
+    shorten(s, &a, active & ~accepted & ~repeated, ready, where(ready, error, excess));
+
+    /* The next window has other corners, so their errors tell less of it. */
+    advise_exposure(now->advice, a.window.exposure, accepted,
+                    where(a.window.has_corners, (error + truncation) / 2, error));
     accept(s, &a, accepted, error + mismatch);
 
     s->effort.rounds++;

@@ -8,8 +8,11 @@
 
 #include "nei/fast/radau.h"
 
-/* Larger errors would no longer be small changes to the fractions. */
-static const float MOST_ALLOWED = 2000;
+/* Larger errors would no longer be small changes to the fractions, even after the margins. */
+static const float MOST_ALLOWED = 20000;
+
+/* In tolerances. An ion at a layout's edge also holds what would have gone beyond it. */
+static const float MOST_AT_EDGE = 1e-3f;
 
 /** What is known around one tracer's step. An age is in the table's units. */
 typedef struct {
@@ -70,10 +73,9 @@ typedef struct {
 
 /** Finish a step's solution. links[-1] is all zeros. Each row waits for the one after it, which
  *  leaves time to find the terms. */
-INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
-                     lanes *restrict crossing, link_terms *restrict terms)
+INLINE void sweep_up(int rows, outlook o, link_row *restrict links, lanes *restrict crossing,
+                     link_terms *restrict terms)
 {
-    int rows = fast->layout.rows;
     join(&links[rows - 1], links[rows].crossing);
     substitute(&links[rows - 1], links[rows].crossing);
     lanes far_ion = last_fraction(&links[rows]);
@@ -105,18 +107,20 @@ INLINE void sweep_up(const itr_fast *fast, outlook o, link_row *restrict links,
 
 /** `steady` is the share of the truncation error that would last if a link's rates did not change.
  *  This is a loop of its own, as a processor overlaps rows only if their chains of operations are
- *  short. */
-INLINE void find_costs(const itr_fast *fast, const link_row *links, const link_terms *terms,
-                       float steady, float costs[COSTS])
+ *  short. Returns false if ions have reached the edge of the layout. */
+INLINE bool find_costs(const itr_fast *fast, const itr_layout *layout, const link_row *links,
+                       const link_terms *terms, float steady, float costs[COSTS])
 {
     const itr_margins margins = fast->margins;
-    lanes cost[COSTS] = {};
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+    lanes cost[COSTS] = {}, at_edge = all(0);
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
         const link_terms *t = &terms[r];
         lanes net = magnitude(links[r].crossing[LAST]), sensitivity = t->sloped * t->damping;
         lanes weight = error_per_miss(t->efolds + t->pace), felt = sensitivity * t->lasting;
-        lanes error = truncation_error(&margins, miss_of(links[r].crossing),
-                                       net + t->gross * t->damping, t->pace, weight, t->damping);
+        lanes miss = miss_of(links[r].crossing);
+        at_edge += load(layout->at_edge + r * LANES) * (net + magnitude(miss));
+        lanes error = truncation_error(&margins, miss, net + t->gross * t->damping, t->pace, weight,
+                                       t->damping);
         cost[TRUNCATION] =
             greater(cost[TRUNCATION], error * t->lasting * at_most(steady + t->pace, 1));
         cost[RIPPLE_COST] = greater(cost[RIPPLE_COST], felt * weight);
@@ -126,6 +130,7 @@ INLINE void find_costs(const itr_fast *fast, const link_row *links, const link_t
     lanes four = four_greatest(cost[0], cost[1], cost[2], cost[3]);
     FOR_EACH (c, COSTS)
         costs[c] = four[c];
+    return !lanes_where(at_edge > MOST_AT_EDGE * fast->tolerance);
 }
 
 #endif

@@ -1,5 +1,5 @@
 /** What happens to a tracer between steps: jumps that take no time, the floor at a shock, and the
- *  ions' temperatures. These are rare, and work on the state itself. */
+ *  ions' temperatures. */
 #ifndef ITR_NEI_FAST_EVENTS_H
 #define ITR_NEI_FAST_EVENTS_H
 
@@ -20,20 +20,11 @@ static inline bool itr_has_event(const itr_fast *fast, const itr_history *histor
             (next->events & ITR_IONIZES || next->exposure <= fast->table.negligible_age));
 }
 
-/** Sets each element's mean charge, and returns the degree of ionization. */
-static inline float itr_count_charges(const itr_fast *fast, const itr_history *history,
-                                      float *charge)
+/** Whether the next event works on the state's fractions. The others need only mean charges. */
+static inline bool itr_event_moves_ions(const itr_fast *fast, const itr_history *history)
 {
-    const int32_t *above = history->tracer->above;
-    float degree = history->gas->fixed_degree;
-    ITR_FOR_ELEMENTS (z, fast->problem->elements) {
-        int64_t sum = 0;
-        for (int q = 0; q < z; q++)
-            sum += *above++;
-        charge[z] = (float)sum * (1.f / ITR_WHOLE);
-        degree += history->gas->nuclei[z] * charge[z];
-    }
-    return larger(degree, itr_gas_least_degree(history->gas));
+    return !history->levelling && (history->tracer->attempts > fast->most_attempts ||
+                                   history->segment[history->first].events & ITR_IONIZES);
 }
 
 /** Goes after the solution has moved on, in a `coulomb` problem. This adds where the step
@@ -49,24 +40,23 @@ static inline void itr_note_heat(const itr_fast *fast, itr_history *history, itr
         heated && itr_ion_temperatures_due((char *)tracer + fast->ion_offset, step);
 }
 
-static inline void itr_level_ions(const itr_fast *fast, itr_history *history)
+static inline void itr_level_ions(const itr_fast *fast, itr_history *history, float degree,
+                                  const float *charge)
 {
     itr_tracer *tracer = history->tracer;
-    float charge[ITR_MAX_Z + 1], degree = itr_count_charges(fast, history, charge);
     itr_ion_temperatures_update(fast->problem->ion_table, (char *)tracer + fast->ion_offset,
                                 history->gas, itr_point_of(tracer->at),
                                 (float)tracer->electron_share, degree, charge);
     history->levelling = false;
 }
 
-static inline void itr_jump(const itr_fast *fast, itr_history *history)
+static inline void itr_jump(const itr_fast *fast, itr_history *history, float degree)
 {
     itr_tracer *tracer = history->tracer;
     float lag = history->segment[history->first].lag, before = tracer->at[ITR_LOG_REST];
     itr_history_consume(fast, history, 1, 0);
     if (!fast->problem->coulomb)
         return;
-    float charge[ITR_MAX_Z + 1], degree = itr_count_charges(fast, history, charge);
     float nuclei = history->gas->all_nuclei, after = tracer->at[ITR_LOG_REST], rest = expf(after);
     float share = itr_shock_share(nuclei, degree, lag);
     tracer->electron_share = itr_share_after_jump(tracer->electron_share, share, before, after);
@@ -76,37 +66,32 @@ static inline void itr_jump(const itr_fast *fast, itr_history *history)
                   (float)tracer->at[ITR_X] + log10f(ratio));
 }
 
-/** Deal with the next event. Returns whether it may have changed the fractions. After a failure,
- *  which sets *status, the history is empty. */
-static inline bool itr_take_event(const itr_fast *fast, itr_history *history, itr_status *status,
-                                  itr_error *err)
+/** Deal with the next event, given the degree of ionization and each element's mean charge. After a
+ *  failure, which sets *status, the history is empty. */
+static inline void itr_take_event(const itr_fast *fast, itr_history *history, float degree,
+                                  const float *charge, itr_status *status, itr_error *err)
 {
     itr_tracer *tracer = history->tracer;
     itr_segment *next = &history->segment[history->first];
     if (history->levelling) {
-        itr_level_ions(fast, history);
-        return false;
-    }
-    if (tracer->attempts > fast->most_attempts) {
+        itr_level_ions(fast, history, degree, charge);
+    } else if (tracer->attempts > fast->most_attempts) {
         tracer->attempts = 0;
         tracer->rescued = true;
         if (itr_fast_rescue(fast, history, err) != ITR_OK) {
             *status = ITR_FAILED;
             history->first = history->end;
         }
-        return true;
+    } else if (next->events & ITR_IONIZES) {
+        next->events &= ~ITR_IONIZES;
+        int link = 0;
+        ITR_FOR_ELEMENTS (z, fast->problem->elements) {
+            tracer->above[link] = ITR_WHOLE;
+            link += z;
+        }
+    } else {
+        itr_jump(fast, history, degree);
     }
-    if (!(next->events & ITR_IONIZES)) {
-        itr_jump(fast, history);
-        return false;
-    }
-    next->events &= ~ITR_IONIZES;
-    int link = 0;
-    ITR_FOR_ELEMENTS (z, fast->problem->elements) {
-        tracer->above[link] = ITR_WHOLE;
-        link += z;
-    }
-    return true;
 }
 
 #endif

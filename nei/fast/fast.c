@@ -53,31 +53,6 @@ bool itr_is_fast_kernel(const char *name)
     return found;
 }
 
-itr_status itr_fast_lay_out(itr_fast *fast, int lanes, itr_error *err)
-{
-    const itr_problem *problem = fast->problem;
-    const itr_layout *layout = &fast->layout;
-    itr_layout_pack(problem->elements, lanes, &fast->layout);
-    memset(fast->neutral, 0, sizeof fast->neutral);
-    memset(fast->common_donors, 0, sizeof fast->common_donors);
-    memset(fast->coupling_steps, 0, sizeof fast->coupling_steps);
-    ITR_FOR_ELEMENTS (z, problem->elements) {
-        int neutral = layout->neutral_slot[z];
-        fast->neutral[neutral] = ITR_WHOLE;
-        if (neutral / lanes == layout->rows)
-            fast->neutral[neutral + 1] = ITR_WHOLE; /* the middle ion is in both lanes */
-        for (int q = 0; q < z; q++) {
-            int slot = layout->slot[z][q];
-            fast->coupling_steps[slot] = itr_ion_coupling(z, q + 1) - itr_ion_coupling(z, q);
-            if (problem->common_gas)
-                fast->common_donors[slot] =
-                    layout->direction[slot] * problem->common_gas->nuclei[z];
-        }
-    }
-    return itr_table_build(problem->options->rates, problem->elements, layout, fast->tolerance,
-                           &fast->table, err);
-}
-
 static itr_status create(const itr_problem *problem, void **self, size_t *state_bytes,
                          const char **name, itr_error *err)
 {
@@ -87,7 +62,7 @@ static itr_status create(const itr_problem *problem, void **self, size_t *state_
                           "the fast solver cannot honour a tolerance of %g, below %g; use "
                           "--solver cvode",
                           options->tolerance, TIGHTEST_TOLERANCE);
-    itr_fast *fast = *self = aligned_alloc(_Alignof(itr_fast), sizeof *fast);
+    itr_fast *fast = *self = malloc(sizeof *fast);
     if (!fast)
         return itr_fail(err, "no memory for a solver");
     *fast = (itr_fast){.problem = problem,
@@ -106,8 +81,10 @@ static itr_status create(const itr_problem *problem, void **self, size_t *state_
         memset(&fast->queues[thread], 0, offsetof(itr_tracer_queue, history));
     ITR_TRY(choose_kernel(options->instructions, &fast->kernel, err));
     *name = fast->kernel->name;
-    ITR_TRY(itr_fast_lay_out(fast, fast->kernel->lanes, err));
-    fast->ion_offset = sizeof(itr_tracer) + fast->layout.links * sizeof(int32_t) +
+    ITR_TRY(itr_layouts_create(options->rates, problem->elements, fast->kernel->lanes,
+                               fast->tolerance, &fast->layouts, err));
+    fast->table = fast->layouts->table;
+    fast->ion_offset = sizeof(itr_tracer) + fast->table.links * sizeof(int32_t) +
                        (fast->view - 1) * fast->segment_bytes;
     *state_bytes = fast->state_bytes = fast->ion_offset + problem->ion_bytes;
     return ITR_OK;
@@ -116,7 +93,7 @@ static itr_status create(const itr_problem *problem, void **self, size_t *state_
 static void destroy(void *self)
 {
     itr_fast *fast = self;
-    itr_table_free(&fast->table);
+    itr_layouts_free(fast->layouts);
     free(fast->queues);
     free(fast);
 }

@@ -2,9 +2,9 @@
 #ifndef ITR_NEI_FAST_FAST_H
 #define ITR_NEI_FAST_FAST_H
 
+#include "nei/fast/layout.h"
 #include "nei/fast/margins.h"
 #include "nei/fast/state.h"
-#include "nei/fast/table.h"
 
 typedef struct itr_fast itr_fast;
 
@@ -49,17 +49,11 @@ typedef struct {
 extern const itr_kernel itr_kernel_avx512, itr_kernel_avx2, itr_kernel_portable;
 
 struct itr_fast {
-    /* [slot]. A donor is the degree of ionization that is gained when a whole fraction crosses a
-     * link along its lane. */
-    _Alignas(64) int32_t neutral[ITR_MAX_SLOTS + ITR_MAX_LANES]; /* fractions of neutral gas */
-    float common_donors[ITR_MAX_SLOTS];
-    float coupling_steps[ITR_MAX_SLOTS]; /* the rise of q^2 / A across each link */
-
     const itr_problem *problem;
     const itr_kernel *kernel;
     itr_tracer_queue *queues; /* [thread] */
-    itr_layout layout;
-    itr_table table;
+    itr_layouts *layouts;
+    itr_table table; /* a copy of theirs */
     itr_margins margins;
     float tolerance;
     int most_attempts; /* at one segment, after which the reference takes it */
@@ -69,9 +63,6 @@ struct itr_fast {
 
 /** Whether or not this processor can run it. */
 bool itr_is_fast_kernel(const char *name);
-
-/** Set all that depends on the number of lanes. Free the new table even after a failure. */
-itr_status itr_fast_lay_out(itr_fast *fast, int lanes, itr_error *err);
 
 #ifndef itr_fast_rescue /* a GPU has its own */
 /** Have the reference cross the history's first segment. */

@@ -21,7 +21,7 @@ static inline void itr_history_open(itr_history *history, itr_tracer *tracer, co
 
 static inline char *itr_stored_segment(const itr_fast *fast, itr_tracer *tracer, int k)
 {
-    return (char *)(tracer->above + fast->layout.links) + k * fast->segment_bytes;
+    return (char *)(tracer->above + fast->table.links) + k * fast->segment_bytes;
 }
 
 /* Sizes are constants in each branch, so that the copies are single moves. */
@@ -99,6 +99,8 @@ static inline int itr_history_view(const itr_fast *fast, const itr_history *hist
         return count;
     if (count < ITR_FEWEST_IN_VIEW)
         return 0;
+    if (fast->view == ITR_FEWEST_IN_VIEW)
+        return fast->view;
     float lacking = ITR_STEPS_IN_VIEW * history->tracer->advice[ITR_NEXT_EXPOSURE];
     for (int k = 1; k <= count; k++) {
         lacking -= history->segment[history->first + k - 1].exposure;

@@ -76,6 +76,16 @@ INLINE lanes reduce_four(bool sum, lanes a, lanes b, lanes c, lanes d)
 #define four_totals(a, b, c, d) reduce_four(true, a, b, c, d)
 #define four_greatest(a, b, c, d) reduce_four(false, a, b, c, d)
 
+/** The bits that are set in any lane. */
+INLINE int32_t all_bits(int_lanes v)
+{
+    v |= PERMUTED(v, 1);
+    v |= PERMUTED(v, 2);
+    v |= PERMUTED(v, 4 % LANES);
+    v |= PERMUTED(v, 8 % LANES);
+    return v[0];
+}
+
 /** Set one lane. On a GPU, all threads call it. */
 INLINE void put(lanes *v, int lane, float value)
 {

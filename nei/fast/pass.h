@@ -34,7 +34,7 @@ INLINE lanes table_age(const itr_table *table, lanes age)
 
 /** What the sweeps need: see stage_rates and outlook. */
 typedef struct {
-    int_lanes node[STAGES], slope_node, later_node;
+    int_lanes node[STAGES], later_node;
     lanes below[STAGES], above[STAGES], per_age[STAGES];
     lanes age, later_age, borrowed_age, least_allowance, swing, growth, steady;
 } sweep_inputs;
@@ -52,10 +52,8 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
         in->below[i] = (0.5f - t) * (0.5f - t) * per_middle;
         in->above[i] = (0.5f + t) * (0.5f + t) * per_middle;
         in->per_age[i] = 1 / age;
-        if (i == LAST) {
+        if (i == LAST)
             in->age = age;
-            in->slope_node = to_ints(to_floats(nearest) * (1.f / ITR_NODES_PER_SLOPE));
-        }
     }
     in->later_node = s->now.first_node + to_ints(table_place(table, a->course.later) + 0.5f);
 
@@ -87,11 +85,11 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
 /** What one tracer's crossings add to the degree and the coupling, and how they answer to x. */
 INLINE void find_electrons(const stepper *s, int lane, const link_terms *terms, findings *found)
 {
-    const itr_fast *fast = s->fast;
+    const itr_layout *layout = s->ions[lane].layout;
     lanes degree[STAGES] = {}, coupling[STAGES] = {}, answer = all(0), damped = all(0);
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
         lanes donors = s->ions[lane].donors[r];
-        lanes couplers = donors * load(fast->coupling_steps + r * LANES);
+        lanes couplers = donors * load(layout->coupling_step + r * LANES);
         FOR_STAGES (i) {
             degree[i] += donors * s->links[r + 1].crossing[i];
             coupling[i] += couplers * s->links[r + 1].crossing[i];
@@ -111,25 +109,26 @@ INLINE void find_electrons(const stepper *s, int lane, const link_terms *terms, 
     put(&found->damping, lane, couplings[STAGES]);
 }
 
-static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, int lane,
+/** Returns false if the layout is too small. */
+static __attribute__((noinline)) bool sweep(stepper *s, const sweep_inputs *in, int lane,
                                             attempt *a)
 {
     const itr_fast *fast = s->fast;
-    const itr_table *table = &fast->table;
     ions *own = &s->ions[lane];
+    itr_layout *layout = own->layout;
     stage_rates rates[STAGES];
     FOR_STAGES (i) {
-        rates[i].node = table->coefficients + in->node[i][lane] * table->node_floats;
+        rates[i].node = itr_layout_node(fast->layouts, layout, in->node[i][lane]);
         rates[i].below = in->below[i][lane];
         rates[i].above = in->above[i][lane];
         float per_age = in->per_age[i][lane];
         FOR_STAGES (j)
             rates[i].w[j] = W[i][j] * per_age;
     }
-    sweep_down(fast, own->crossed, rates, s->links + 1);
+    sweep_down(layout, own->crossed, rates, s->links + 1);
 
-    outlook o = {table->slopes + in->slope_node[lane] * table->node_floats,
-                 table->coefficients + in->later_node[lane] * table->node_floats,
+    outlook o = {layout->slopes + in->node[LAST][lane] / ITR_NODES_PER_SLOPE * layout->node_floats,
+                 itr_layout_node(fast->layouts, layout, in->later_node[lane]),
                  in->age[lane],
                  in->later_age[lane],
                  in->borrowed_age[lane],
@@ -138,12 +137,14 @@ static __attribute__((noinline)) void sweep(stepper *s, const sweep_inputs *in, 
                  in->growth[lane]};
     link_terms terms[MAX_ROWS];
     float costs[COSTS];
-    sweep_up(fast, o, s->links + 1, own->crossing, terms);
-    find_costs(fast, s->links + 1, terms, in->steady[lane], costs);
+    sweep_up(layout->rows, o, s->links + 1, own->crossing, terms);
+    if (!find_costs(fast, layout, s->links + 1, terms, in->steady[lane], costs))
+        return false;
     FOR_EACH (c, COSTS)
         put(&a->cost[c], lane, costs[c]);
     if (fast->problem->self_consistent)
         find_electrons(s, lane, terms, &a->found);
+    return true;
 }
 
 /** Keep a degree within its bounds. The floor adds to the coupling too. */
@@ -162,7 +163,8 @@ INLINE void make_pass(stepper *s, lane_set ready, attempt *a)
     memset((void *)found, 0, sizeof *found);
     memset((void *)a->cost, 0, sizeof a->cost);
     FOR_LANES (lane, ready)
-        sweep(s, &in, lane, a);
+        while (!sweep(s, &in, lane, a))
+            change_layout(s, lane, itr_whole_layout(s->fast->layouts));
     FOR_EACH (c, COSTS)
         a->cost[c] *= a->per_tolerance;
     found->damping = where(found->answer > 0, at_most(found->damping / found->answer, 1), all(1));

@@ -78,15 +78,15 @@ INLINE lanes fraction_of(int_lanes units)
 
 /** Eliminate each link from the next one's equations. `crossed` has a row past the last, which
  *  holds the partner's last with its sign changed. */
-INLINE void sweep_down(const itr_fast *fast, const int_lanes *crossed,
+INLINE void sweep_down(const itr_layout *layout, const int_lanes *crossed,
                        const stage_rates rates[STAGES], link_row *restrict links)
 {
-    size_t node_floats = fast->table.node_floats;
+    size_t node_floats = layout->node_floats;
     lanes crossing[STAGES] = {0}, coupling[STAGES][STAGES] = {0}, scale = {0};
-    lanes near_ion = fraction_of(load_ints(fast->neutral) - crossed[0]);
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
-        lanes far_ion =
-            fraction_of(load_ints(fast->neutral + (r + 1) * LANES) - crossed[r + 1] + crossed[r]);
+    lanes near_ion = fraction_of(load_ints(layout->first_ion) - crossed[0]);
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
+        lanes far_ion = fraction_of(load_ints(layout->first_ion + (r + 1) * LANES) -
+                                    crossed[r + 1] + crossed[r]);
         lanes u[STAGES], d[STAGES], m[STAGES][STAGES], adjugate[STAGES][STAGES], source[STAGES];
         FOR_STAGES (i) {
             u[i] = interpolate(&rates[i], node_floats, 2 * r * LANES);
@@ -107,7 +107,7 @@ INLINE void sweep_down(const itr_fast *fast, const int_lanes *crossed,
         links[r].near_ion = near_ion;
         near_ion = far_ion;
     }
-    links[fast->layout.rows].near_ion = near_ion;
+    links[layout->rows].near_ion = near_ion;
 }
 
 /** Where two lanes meet, with ' for the partner, (1 - G G') Z = z - G z'. Gives -Z', which is what

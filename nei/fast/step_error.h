@@ -99,6 +99,10 @@ INLINE lanes mismatch_error(const stepper *s, const attempt *a)
     lanes error = age_cost * degree + a->cost[BIAS_COST] * x +
                   a->cost[RIPPLE_COST] * magnitude(found->x_error[LAST]);
 
+    /* While the electrons can still multiply, so can their error. */
+    lanes least = lesser(s->now.electrons.first_degree, found->degree[LAST]);
+    error *= at_most(s->fast->margins.saturated / (least * least), 1);
+
     /* The electrons' heat is corrected only to first order. */
     return s->fast->margins.mismatch * (error + degree * degree / (10 * s->fast->tolerance));
 }

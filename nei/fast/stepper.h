@@ -10,10 +10,11 @@
 typedef struct ions {
     itr_tracer *tracer;
     const itr_gas *gas;
-    int_lanes
-        crossed[MAX_ROWS + 1]; /* the net fraction since the gas was neutral; see sweep_down */
-    lanes donors[MAX_ROWS];    /* see itr_fast */
-    lanes crossing[MAX_ROWS];  /* in the last pass */
+    itr_layout *layout;
+    lanes passed, passed_coupling;   /* the degree and the coupling of the layout's lowest ions */
+    int_lanes crossed[MAX_ROWS + 1]; /* the net fraction since it was in those; see sweep_down */
+    lanes donors[MAX_ROWS];   /* the degree that is gained when all of an element crosses a link */
+    lanes crossing[MAX_ROWS]; /* in the last pass */
 } ions;
 
 /** What a lane knows from the start of a step. */
@@ -24,6 +25,7 @@ typedef struct {
     lanes least_degree, floor_coupling, least_allowance;
     int_lanes first_node; /* of its rates in the table */
     int_lanes pass;       /* from 0 */
+    int_lanes failed;     /* a sweep of this step has been rejected */
     lanes wanted;         /* the exposure to try */
     charges electrons;
 } lane_states;
@@ -56,54 +58,114 @@ INLINE void open_stepper(stepper *s, const itr_fast *fast, bool finishing, itr_e
 /** Bring up to date what follows from a lane's `crossed`. */
 INLINE void count_electrons(stepper *s, int lane)
 {
-    const itr_fast *fast = s->fast;
     ions *own = &s->ions[lane];
-    int rows = fast->layout.rows;
+    const itr_layout *layout = own->layout;
+    int rows = layout->rows;
     own->crossed[rows] = -partner(own->crossed[rows - 1]);
-    lanes degree = all(0), coupling = all(0);
-    for (int r = 0; fast->problem->self_consistent && r < rows; r++) {
+    lanes degree = own->passed, coupling = own->passed_coupling;
+    for (int r = 0; s->fast->problem->self_consistent && r < rows; r++) {
         lanes given = own->donors[r] * fraction_of(own->crossed[r]);
         degree += given;
-        coupling += given * load(fast->coupling_steps + r * LANES);
+        coupling += given * load(layout->coupling_step + r * LANES);
     }
     lanes sums = four_totals(degree, coupling, degree, coupling);
     put(&s->now.degree, lane, own->gas->fixed_degree + sums[0]);
     put(&s->now.coupling, lane, own->gas->fixed_coupling + sums[1]);
 }
 
-INLINE void load_fractions(stepper *s, int lane)
+/** Set each element's mean charge, in the lane's row of `charge`. */
+INLINE void count_charges(const stepper *s, int lane, float (*charge)[ITR_MAX_Z + 1])
 {
-    const itr_layout *layout = &s->fast->layout;
+    const ions *own = &s->ions[lane];
+    lanes sum[MAX_ROWS + 1];
+    sum[0] = all(0);
+    for (int r = 0, rows = own->layout->rows; r < rows; r++)
+        sum[r + 1] = sum[r] + fraction_of(own->crossed[r]);
+    ITR_FOR_ELEMENTS (z, s->fast->problem->elements) {
+        itr_element_place p = own->layout->place[z];
+        float mean = p.lowest + (sum[p.to[0]][p.lane] - sum[p.from[0]][p.lane]) -
+                     (sum[p.to[1]][p.lane + 1] - sum[p.from[1]][p.lane + 1]);
+        FOR_OWN_LANES (i, 1U << lane)
+            charge[OWN_INDEX(i)][z] = mean;
+    }
+}
+
+static __attribute__((noinline)) void load_fractions(stepper *s, int lane, itr_layout *layout)
+{
     ions *own = &s->ions[lane];
     const int32_t *above = own->tracer->above;
+    lanes passed = all(0), passed_coupling = all(0);
     for (int r = 0, rows = layout->rows; r < rows; r++) {
-        int_lanes row = {};
+        int_lanes row = {}, direction = load_ints(layout->direction + r * LANES);
         FOR_ALL_OWN_LANES (i)
             OWN(row, i) = above[layout->link[r * LANES + i]];
-        own->crossed[r] = row * load_ints(layout->direction + r * LANES);
+        own->crossed[r] = row * direction;
+        if (!s->fast->problem->self_consistent)
+            continue;
+        lanes nuclei = {};
+        FOR_ALL_OWN_LANES (i)
+            OWN(nuclei, i) = own->gas->nuclei[layout->element[r * LANES + i]];
+        own->donors[r] = nuclei * to_floats(direction);
+        passed += nuclei * load(layout->passed + r * LANES);
+        passed_coupling += nuclei * load(layout->passed_coupling + r * LANES);
     }
+    own->layout = layout;
+    own->passed = passed;
+    own->passed_coupling = passed_coupling;
     count_electrons(s, lane);
 }
 
-INLINE void store_fractions(const stepper *s, int lane)
+/** Idle slots put a zero after the last link, where segments are only while they are packed. */
+static __attribute__((noinline)) void store_fractions(const stepper *s, int lane)
 {
-    const itr_layout *layout = &s->fast->layout;
     const ions *own = &s->ions[lane];
+    const itr_layout *layout = own->layout;
     int32_t *restrict above = own->tracer->above;
     for (int r = 0, rows = layout->rows; r < rows; r++) {
         int_lanes row = own->crossed[r] * load_ints(layout->direction + r * LANES);
         FOR_ALL_OWN_LANES (i)
-            if (layout->direction[r * LANES + i])
-                above[layout->link[r * LANES + i]] = OWN(row, i);
+            above[layout->link[r * LANES + i]] = OWN(row, i);
     }
 }
 
-/** Deal with the events that come first. Returns whether a step is then due. */
-INLINE bool needs_lane(stepper *s, itr_history *history)
+INLINE void change_layout(stepper *s, int lane, itr_layout *layout)
 {
-    while (itr_has_event(s->fast, history))
-        itr_take_event(s->fast, history, &s->status, s->err);
-    return itr_history_view(s->fast, history, s->finishing) > 0;
+    store_fractions(s, lane);
+    wait_for_lanes();
+    load_fractions(s, lane, layout);
+}
+
+/** What some links need of a layout, given the fractions above them. */
+INLINE int_lanes needs_of(int_lanes above, const int32_t *needs)
+{
+    return load_ints(needs) & (((above != (int32_t)ITR_WHOLE) & (int32_t)ITR_NEEDS_START) |
+                               ((above != 0) & ~(int32_t)ITR_NEEDS_START));
+}
+
+/** The choice follows from the fractions alone, so it does not matter when a tracer got its lane.
+ */
+INLINE itr_layout *choose_layout(stepper *s, int_lanes needs)
+{
+    itr_layout *layout = itr_layout_for(s->fast->layouts, all_bits(needs));
+    if (layout)
+        return layout;
+    s->status = itr_no_room_for_table(s->err);
+    return itr_whole_layout(s->fast->layouts);
+}
+
+/** Give a lane the fractions of its tracer's state, which has other bytes after the last. */
+INLINE void take_fractions(stepper *s, int lane)
+{
+    int_lanes needs = {};
+    for (int link = 0; link < s->fast->table.links; link += LANES)
+        needs |=
+            needs_of(load_ints(s->ions[lane].tracer->above + link), s->fast->layouts->needs + link);
+    load_fractions(s, lane, choose_layout(s, needs));
+}
+
+INLINE bool needs_lane(const stepper *s, const itr_history *history)
+{
+    return itr_has_event(s->fast, history) || itr_history_view(s->fast, history, s->finishing) > 0;
 }
 
 /** Give a lane to a tracer. The lane's history is set already. */
@@ -113,17 +175,7 @@ INLINE void seat(stepper *s, int lane, itr_tracer *tracer, const itr_gas *gas)
     ions *own = &s->ions[lane];
     own->tracer = tracer;
     own->gas = gas;
-    for (int r = 0, rows = fast->layout.rows; r < rows; r++) {
-        lanes nuclei = {};
-        if (fast->problem->common_gas) {
-            own->donors[r] = load(fast->common_donors + r * LANES);
-            continue;
-        }
-        FOR_ALL_OWN_LANES (i)
-            OWN(nuclei, i) = gas->nuclei[fast->layout.element[r * LANES + i]];
-        own->donors[r] = nuclei * to_floats(load_ints(fast->layout.direction + r * LANES));
-    }
-    load_fractions(s, lane);
+    take_fractions(s, lane);
     FOR_OWN_LANES (i, 1U << lane) {
         float least = itr_gas_least_degree(gas);
         OWN(s->now.electrons.nuclei, i) = gas->all_nuclei;
@@ -164,7 +216,7 @@ INLINE void fill_view(const itr_fast *fast, const itr_history *history, int coun
     OWN(v->usable, i) = k;
 }
 
-enum { NO_TASK, STEP_TASK, EVENT_TASK };
+enum { NO_TASK, STEP_TASK, EVENT_TASK, MOVING_EVENT_TASK };
 
 /* The n-th step may always leave an error of this many tolerances over n, in links too slow to
  * have an allowance of their own. A million steps then add up to half a tolerance. */
@@ -176,7 +228,7 @@ INLINE int next_task(stepper *s, int i)
     const itr_fast *fast = s->fast;
     const itr_history *history = s->history[OWN_INDEX(i)];
     if (itr_has_event(fast, history))
-        return EVENT_TASK;
+        return itr_event_moves_ions(fast, history) ? MOVING_EVENT_TASK : EVENT_TASK;
     int count = itr_history_view(fast, history, s->finishing);
     if (count == 0)
         return NO_TASK;
@@ -191,7 +243,7 @@ INLINE int next_task(stepper *s, int i)
         OWN(now->advice[a], i) = tracer->advice[a];
     OWN(now->phi, i) = (float)tracer->electron_share;
     OWN(now->least_allowance, i) = SLOW_ALLOWANCE / (tracer->steps + 4.f);
-    OWN(now->pass, i) = 0;
+    OWN(now->pass, i) = OWN(now->failed, i) = 0;
     OWN(now->wanted, i) = -1; /* see propose */
     return STEP_TASK;
 }
@@ -200,20 +252,25 @@ INLINE int next_task(stepper *s, int i)
 INLINE void begin_steps(stepper *s, lane_set fresh)
 {
     while (fresh) {
-        int_lanes task = {}, changed = {};
+        int_lanes task = {};
         FOR_OWN_LANES (i, fresh)
             OWN(task, i) = next_task(s, i);
-        lane_set events = lanes_where(task == (int)EVENT_TASK);
+        lane_set events = lanes_where(task > (int)STEP_TASK);
+        lane_set moving = lanes_where(task == (int)MOVING_EVENT_TASK);
         lane_set done = fresh & lanes_where(task == (int)NO_TASK);
-        FOR_LANES (lane, events | done)
+        float charge[OWN_LANES][ITR_MAX_Z + 1];
+        FOR_LANES (lane, events & ~moving)
+            count_charges(s, lane, charge);
+        FOR_LANES (lane, moving | done)
             store_fractions(s, lane);
         wait_for_lanes();
         FOR_OWN_LANES (i, events)
-            OWN(changed, i) =
-                -itr_take_event(s->fast, s->history[OWN_INDEX(i)], &s->status, s->err);
+            itr_take_event(s->fast, s->history[OWN_INDEX(i)],
+                           larger(OWN(s->now.degree, i), OWN(s->now.least_degree, i)),
+                           charge[OWN_INDEX(i)], &s->status, s->err);
         wait_for_lanes();
-        FOR_LANES (lane, lanes_where(changed))
-            load_fractions(s, lane);
+        FOR_LANES (lane, moving)
+            take_fractions(s, lane);
         s->busy &= ~done;
         fresh = events;
     }
@@ -225,10 +282,19 @@ INLINE void move_ions(stepper *s, int lane, float scale, uint32_t step)
 {
     ions *own = &s->ions[lane];
     lanes dither = all((float)(step * 0x9E3779B9U >> 8) * 0x1p-24f);
-    for (int r = 0, rows = s->fast->layout.rows; r < rows; r++)
-        own->crossed[r] += to_ints(own->crossing[r] * (scale * ITR_WHOLE) +
-                                   with_sign_of(own->crossing[r], dither));
-    count_electrons(s, lane);
+    const itr_layout *layout = own->layout;
+    int_lanes needs = {};
+    for (int r = 0, rows = layout->rows; r < rows; r++) {
+        int_lanes crossed = own->crossed[r] += to_ints(own->crossing[r] * (scale * ITR_WHOLE) +
+                                                       with_sign_of(own->crossing[r], dither));
+        needs |=
+            needs_of(crossed * load_ints(layout->direction + r * LANES), layout->needs + r * LANES);
+    }
+    itr_layout *next = choose_layout(s, needs);
+    if (next == layout)
+        count_electrons(s, lane);
+    else
+        change_layout(s, lane, next);
 }
 
 #endif

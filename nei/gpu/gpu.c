@@ -40,29 +40,33 @@ struct itr_gpu {
     double opened_at, busy_s, block_s;
 };
 
-static itr_status upload_constants(itr_gpu *gpu, itr_gpu_constants *constants, itr_error *err)
+/* The device has only the whole layout. It follows the constants, and its rates follow it. */
+static itr_status upload_constants(itr_gpu *gpu, itr_gpu_constants *constants,
+                                   const itr_layouts *layouts, itr_error *err)
 {
-    itr_table *table = &constants->fast.table;
-    const itr_table own = *table;
-    size_t table_bytes = sizeof(float) * 2 * own.nodes * own.node_floats;
-    size_t slope_bytes = sizeof(float) * itr_table_slope_floats(&own);
-    ITR_TRY(itr_device_allocate(gpu->device, sizeof *constants + table_bytes + slope_bytes,
-                                &gpu->constants, err));
+    itr_layout *own = itr_whole_layout(layouts);
+    size_t nodes = 2 * (size_t)layouts->table.nodes;
+    for (size_t node = 0; node < nodes; node += ITR_NODES_PER_SLOPE)
+        itr_layout_arrange(layouts, own, (int)node);
+    size_t rate_bytes = sizeof(float) * (nodes + nodes / ITR_NODES_PER_SLOPE) * own->node_floats;
+    ITR_TRY(itr_device_allocate(gpu->device, sizeof *constants + rate_bytes, &gpu->constants, err));
     if (!gpu->constants)
         return itr_fail(err, "%s has no memory for the rate table", itr_device_name(gpu->device));
 
-    uint64_t start = gpu->constants, coefficients = start + sizeof *constants;
-    table->coefficients = (float *)coefficients;
-    table->slopes = (float *)(coefficients + table_bytes);
+    uint64_t start = gpu->constants, rates = start + sizeof *constants;
+    constants->layout = *own;
+    constants->layout.coefficients = (float *)rates;
+    constants->layout.slopes = (float *)rates + nodes * own->node_floats;
+    constants->layouts.band[0][ITR_BAND_EDGES - 1] =
+        (itr_layout *)(start + offsetof(itr_gpu_constants, layout));
+    constants->fast.layouts = (itr_layouts *)(start + offsetof(itr_gpu_constants, layouts));
     constants->fast.problem = (itr_problem *)(start + offsetof(itr_gpu_constants, problem));
     constants->problem.ion_table =
         (itr_ion_table *)(start + offsetof(itr_gpu_constants, ion_table));
     itr_device *device = gpu->device;
     const itr_queue *queue = gpu->workers->batches.queues;
     ITR_TRY(itr_queue_upload(device, queue, start, constants, sizeof *constants, err));
-    ITR_TRY(itr_queue_upload(device, queue, coefficients, own.coefficients, table_bytes, err));
-    ITR_TRY(
-        itr_queue_upload(device, queue, coefficients + table_bytes, own.slopes, slope_bytes, err));
+    ITR_TRY(itr_queue_upload(device, queue, rates, own->coefficients, rate_bytes, err));
 
     /* An empty launch shows that the kernels run, and has the driver reserve their stacks. */
     for (int kernel = 0; kernel < ITR_KERNELS; kernel++)
@@ -75,17 +79,21 @@ static itr_status set_up_method(itr_gpu *gpu, itr_error *err)
     const itr_problem *problem = gpu->host->problem;
     gpu->record_bytes = (gpu->host->state_bytes + sizeof(itr_gpu_extras) + 7) / 8 * 8;
 
-    itr_gpu_constants constants = {*gpu->host, *problem, *problem->ion_table, gpu->record_bytes};
+    itr_gpu_constants constants = {.fast = *gpu->host,
+                                   .problem = *problem,
+                                   .ion_table = *problem->ion_table,
+                                   .record_bytes = gpu->record_bytes};
     constants.fast.kernel = NULL;
     constants.fast.queues = NULL;
     constants.problem.options = NULL;
     constants.problem.common_gas = NULL; /* every record has its gas */
     constants.problem.reference = NULL;
-    itr_status status = itr_fast_lay_out(&constants.fast, ITR_GROUP_THREADS, err);
-    itr_table table = constants.fast.table;
+    itr_layouts *layouts;
+    itr_status status = itr_layouts_create(problem->options->rates, problem->elements,
+                                           ITR_GROUP_THREADS, gpu->host->tolerance, &layouts, err);
     if (status == ITR_OK)
-        status = upload_constants(gpu, &constants, err);
-    itr_table_free(&table);
+        status = upload_constants(gpu, &constants, layouts, err);
+    itr_layouts_free(layouts);
     return status;
 }
 

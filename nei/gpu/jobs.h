@@ -10,6 +10,8 @@ enum { ITR_GROUP_THREADS = ITR_TILE_TRACERS, ITR_LAUNCH_THREADS = 64 };
 
 /** The method's constants, whose pointers lead to device memory. */
 typedef struct {
+    itr_layout layout;
+    itr_layouts layouts;
     itr_fast fast;
     itr_problem problem;
     itr_ion_table ion_table;

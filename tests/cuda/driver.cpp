@@ -301,8 +301,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned
     stream->work.push_back([=] {
         for (const void *pointer :
              {(const void *)constants->fast.problem, (const void *)constants->problem.ion_table,
-              (const void *)constants->fast.table.coefficients,
-              (const void *)constants->fast.table.slopes})
+              (const void *)constants->fast.layouts,
+              (const void *)itr_whole_layout(&constants->layouts),
+              (const void *)constants->layout.coefficients, (const void *)constants->layout.slopes})
             REQUIRE(is_allocated((CUdeviceptr)pointer, 1));
         group::kernel = [=] { ((decltype(&itr_finish))function)(constants, work, count); };
         run_kernel(blocks, threads);
