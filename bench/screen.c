@@ -212,9 +212,10 @@ static void find_truth(round_of_histories *r)
 static void describe(const plan *p, const round_of_histories *r, int i, const char *against,
                      const float *truth, double error)
 {
-    printf("  %.2f tolerances from %s: %s, round %d, history %d (%s, %s); mended by", error,
+    printf("  %.2f tolerances from %s: %s, round %d, history %d (%s, %s%s%s); mended by", error,
            against, MODEL_NAMES[r->model], r->number, i, HISTORY_KINDS[i % p->kinds].name,
-           GASES[r->gas].elements);
+           GASES[r->gas].elements, r->options.floors ? "" : ", no floors",
+           r->model == COULOMB && r->options.shock_ratio == 0 ? ", shock_ratio 0" : "");
     for (int k = 0; k < MARGINS; k++) {
         plan safer = *p;
         ((float *)&safer.margins)[k] *= k < MARGINS - ITR_LENIENT_MARGINS ? 10 : 0.1f;

@@ -76,7 +76,9 @@ INLINE void lay_out_step(stepper *s, int_lanes active, attempt *a)
         }
         keep_within_table(&fast->table, c);
     }
-    a->reach = itr_table_reach(&fast->table, c->stage[MIDDLE]);
+    lanes hottest = greater(greater(c->first, c->stage[0]), greater(c->stage[1], c->stage[2]));
+    a->reach = greater(itr_table_reach(&fast->table, c->stage[MIDDLE]),
+                       itr_cold_reach(&fast->table, hottest + c->misfit, clamped));
 
     /* A bend b in the steepest rate's logarithm is as hard to follow as a swing of sqrt(12 b). */
     a->swing = 2 * magnitude(c->slope) + square_root(12 * magnitude(c->bend) * a->reach);
@@ -194,13 +196,12 @@ INLINE void accept(stepper *s, attempt *a, int_lanes accepted, lanes error)
             tracer->electron_share = phi < 0 ? 0 : (phi < 1 ? phi : 1);
             x += OWN(t->last_log_ratio, i);
         }
-        float last_known = OWN(s->now.view.knot[OWN(s->now.view.count, i)][ITR_LOG_REST], i);
         itr_ion_step step = {OWN(h, i),
                              0,
                              0,
                              heated ? OWN(t->at[MIDDLE].share, i) : 0,
                              OWN(w->left, i),
-                             (float)tracer->at[ITR_LOG_REST] - last_known};
+                             (float)tracer->at[ITR_LOG_REST] - OWN(s->now.view.last_log_rest, i)};
         itr_note_heat(fast, history, step, heated, x);
     }
     FOR_LANES (lane, set)

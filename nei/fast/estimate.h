@@ -19,7 +19,7 @@ typedef struct {
     const float *slopes, *later_rates; /* rows of the table */
     float age;                         /* of the last stage */
     float later_age, borrowed_age;     /* what is sure to follow, and the step's credit from that */
-    float least_allowance;
+    float least_allowance, most_allowance;
     float swing, growth; /* see swing_of; and the e-folds of the electron density */
 } outlook;
 
@@ -34,9 +34,9 @@ enum {
 
 /** In tolerances, for something that relaxes by these e-folds: in the step, later, and in the
  *  exposure that the step borrows. */
-INLINE lanes allowance(lanes efolds, lanes later, lanes borrowed, lanes least)
+INLINE lanes allowance(lanes efolds, lanes later, lanes borrowed, lanes least, lanes most)
 {
-    return lesser(at_most(1 + later, MOST_ALLOWED), efolds + (borrowed + least));
+    return lesser(lesser(1 + later, most), efolds + (borrowed + least));
 }
 
 /** Radau's error over its miss of the start, for a solution that changes by `pace` e-folds in the
@@ -93,8 +93,9 @@ INLINE void sweep_up(int rows, outlook o, link_row *restrict links, lanes *restr
         lanes later_rate = greater(load(later), load(later + LANES));
         t->efolds = along + against;
         t->damping = rough_reciprocal(1 + slow_z);
-        t->lasting = rough_reciprocal(allowance(
-            slow_z, later_rate * o.later_age, later_rate * o.borrowed_age, all(o.least_allowance)));
+        t->lasting = rough_reciprocal(allowance(slow_z, later_rate * o.later_age,
+                                                later_rate * o.borrowed_age, all(o.least_allowance),
+                                                all(o.most_allowance)));
 
         lanes near_ion = last_fraction(link);
         lanes forth = along * near_ion, back = against * far_ion + 1e-30f;

@@ -15,7 +15,8 @@
     each(ripple, 4)       /* on the first-order effect of a window's misfit */                     \
     each(bias, 0.8)       /* on its second-order effect */                                         \
     each(mismatch, 9)     /* on the effect of wrongly assumed electrons */                         \
-    each(saturated, 0.25) /* of that margin, which is left in fully ionized gas */                 \
+    each(saturated, 0.35) /* of that margin, which is left in fully ionized gas */                 \
+    each(reshock, 200)    /* by which errors that a later shock would keep must be smaller */      \
     each(energy, 2.3)     /* on the effect of an error in the electrons' heat */                   \
     each(runaway, 2.5)    /* on errors, for each decade that a runaway has to go */                \
     each(debt, 0.5)       /* of what a step's errors borrow, which is then owed */                 \

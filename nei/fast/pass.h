@@ -15,6 +15,7 @@ typedef struct {
     int_lanes floor_follows;       /* a shock will ionize all atoms before they can run away */
     lanes runaway;                 /* the decades by which the electrons may yet multiply */
     lanes swing;                   /* the change of x that is as hard to follow as its course */
+    lanes heat_to_come;            /* the fall of ln f in the rest of the view, up to 1 */
     lanes per_tolerance;
     lanes borrowed; /* of the exposure to come */
     lanes cost[COSTS];
@@ -36,7 +37,7 @@ INLINE lanes table_age(const itr_table *table, lanes age)
 typedef struct {
     int_lanes node[STAGES], later_node;
     lanes below[STAGES], above[STAGES], per_age[STAGES];
-    lanes age, later_age, borrowed_age, least_allowance, swing, growth, steady;
+    lanes age, later_age, borrowed_age, least_allowance, most_allowance, swing, growth, steady;
 } sweep_inputs;
 
 INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
@@ -68,6 +69,12 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
     /* A runaway may yet multiply the few ions of neutral gas, and their errors with them. */
     in->least_allowance = s->now.least_allowance *
                           at_most(where(a->floor_follows, later_degree, last) / e->nuclei, 1);
+
+    /* A shock heats the electrons that it finds, so an error in their number stays in their heat.
+     */
+    lanes unstripped = unless_zero(~a->floor_follows, 1 - e->first_degree);
+    in->most_allowance =
+        MOST_ALLOWED / (1 + s->fast->margins.reshock * a->heat_to_come * unstripped);
 
     /* With steady rates, Radau's error dies out and leaves no shift in time. A change of the rates
      * that is still to come spoils that. */
@@ -133,6 +140,7 @@ static __attribute__((noinline)) bool sweep(stepper *s, const sweep_inputs *in, 
                  in->later_age[lane],
                  in->borrowed_age[lane],
                  in->least_allowance[lane],
+                 in->most_allowance[lane],
                  in->swing[lane],
                  in->growth[lane]};
     link_terms terms[MAX_ROWS];

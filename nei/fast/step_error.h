@@ -22,6 +22,8 @@ INLINE void find_allowances(const stepper *s, lanes ionized, attempt *a)
     a->runaway = unless_zero(~a->floor_follows, -decimal_log(ionized));
     a->per_tolerance = (1 + s->fast->margins.runaway * a->runaway) * (1 / s->fast->tolerance);
 
+    a->heat_to_come = clamped(
+        now->view.knot[0][ITR_LOG_REST] + w->rise[ITR_LOG_REST] - now->view.last_log_rest, 0, 1);
     lanes unowed = unless_zero(w->later > 0, w->later / (w->later + now->advice[ITR_DEBT]));
     a->borrowed = unowed * unowed * w->later;
 }
@@ -38,7 +40,7 @@ INLINE lanes energy_error(const stepper *s, const attempt *a)
     lanes rate =
         at_least(t->at[LAST].stiffness, 0) / (a->window.exposure * (1 + 3 * warming * warming));
     lanes allowed = allowance(at_least(t->at[MIDDLE].stiffness, 0), rate * a->window.later,
-                              rate * a->borrowed, s->now.least_allowance);
+                              rate * a->borrowed, s->now.least_allowance, all(MOST_ALLOWED));
     lanes reach = LN_10 * itr_table_reach(&s->fast->table, a->course.later);
     lanes error = s->fast->margins.energy * a->per_tolerance * t->error / (reach * allowed);
     return unless_zero(t->heated, where(t->solved & (error >= 0), error, all(100)));

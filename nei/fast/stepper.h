@@ -211,6 +211,7 @@ INLINE void fill_view(const itr_fast *fast, const itr_history *history, int coun
              (tracks > 1 && segment[k - 1].end[ITR_LOG_REST] == 0 &&
               segment[k].end[ITR_LOG_REST] < 0)))
         k++;
+    OWN(v->last_log_rest, i) = tracks > 1 ? segment[count - 1].end[ITR_LOG_REST] : 0;
     OWN(v->count, i) = count;
     OWN(v->unionized, i) = unionized;
     OWN(v->usable, i) = k;

@@ -124,7 +124,8 @@ static float survey(const sampling *s, itr_table *table)
         }
         /* The step control has margin for rates half again as steep as it assumes. */
         float x = x_of_node(table, node), slope = change / (x_of_node(table, node + 1) - x);
-        table->steepness *= larger(1, slope * itr_table_reach(table, x) / 1.5f);
+        float reach = larger(itr_table_reach(table, x), itr_cold_reach(table, x, within));
+        table->steepness *= larger(1, slope * reach / 1.5f);
     }
     table->rate_unit = max_rate / 10;
     table->negligible_age = 1e-14f / max_rate;

@@ -42,6 +42,11 @@ static const float ITR_LEAST_TABLE_AGE = 1e-11f, ITR_MOST_TABLE_AGE = 1e11f;
  *  alike. */
 #define itr_table_reach(table, x) ((1.25f + (x) * (0.5f + (x))) * (1 / (table)->steepness))
 
+/** Below 4000 K nothing ionizes any more, and recombination changes slowly. So the reach is longer
+ *  where x stays below `hottest`. `within` clamps a scalar or a vector. */
+#define itr_cold_reach(table, hottest, within)                                                     \
+    (within(-7 - 20 * (hottest), 0, 5) * (1 / (table)->steepness))
+
 #ifdef __cplusplus
 #define itr_no_room_for_table(err) ITR_FAILED
 #else

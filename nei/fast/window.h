@@ -15,6 +15,7 @@ enum { HEAT = ITR_TRACKS, SURPLUS, TRACKS };
 typedef struct view {
     int_lanes count, usable; /* a window ends within the usable ones */
     int_lanes unionized;     /* the segments before a shock ionizes all atoms, or 0 if none will */
+    lanes last_log_rest;     /* that of the last knot */
     lanes exposure[ITR_VIEW], lag[ITR_VIEW], knot[ITR_VIEW + 1][ITR_TRACKS];
 } view;
 
