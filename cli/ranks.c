@@ -9,22 +9,6 @@
 /* The ranks that share this process's job, once MPI has been started. */
 static itr_team job;
 
-/* MPI spends most of its start-up surveying processors and networks, which a lone process has
- * no use for. What the user has set stays. */
-static void skip_hardware_survey(void)
-{
-#ifdef MPICH
-    g_setenv("HWLOC_PLUGINS_PATH", "", FALSE);
-    g_setenv("HWLOC_COMPONENTS", "no_os,stop", FALSE);
-    g_setenv("UCX_TLS", "self", FALSE);
-#elif defined OPEN_MPI
-    g_setenv("HWLOC_PLUGINS_PATH", "", FALSE);
-    g_setenv("OMPI_MCA_ess_singleton_isolated", "1", FALSE); /* starts no daemon */
-    g_setenv("OMPI_MCA_pml", "ob1", FALSE);
-    g_setenv("OMPI_MCA_btl", "self", FALSE);
-#endif
-}
-
 /* What tells one job from another: its --out, or without one its operands. */
 static char *name_of_job(const itr_usage *usage, const itr_arguments *arguments)
 {
@@ -57,8 +41,10 @@ static itr_team ranks_of_job(itr_team all, const char *name)
 itr_status itr_ranks_start(const itr_usage *usage, int argc, char **argv, itr_team *team,
                            itr_arguments *arguments, itr_error *err)
 {
-    if (itr_launcher_rank() < 0)
-        skip_hardware_survey();
+    if (itr_launcher_rank() < 0) {
+        *team = ITR_TEAM_OF_ONE;
+        return itr_arguments_parse(usage, argc, argv, arguments, err);
+    }
     int provided = 0; /* a run asks for it again, and does without threads if it must */
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     job = itr_team_of(MPI_COMM_WORLD);

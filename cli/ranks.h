@@ -1,4 +1,5 @@
-/** The program's life under MPI. Only commands that need MPI start it; main ends it. */
+/** The program's life under MPI. Only commands that use ranks start it, and only under a launcher;
+ * main ends it. */
 #ifndef ITR_CLI_RANKS_H
 #define ITR_CLI_RANKS_H
 
@@ -7,9 +8,9 @@
 
 #include <stdbool.h>
 
-/** Start MPI, for the calling thread alone, and parse the command line on each rank. They agree on
- *  the outcome, since a config file may be readable on some nodes only. The team is the ranks that
- *  were given the same job. */
+/** Start MPI if there is a launcher, for the calling thread alone, and parse the command line on
+ * each rank. They agree on the outcome, since a config file may be readable on some nodes only. The
+ * team is the ranks that were given the same job. */
 itr_status itr_ranks_start(const itr_usage *usage, int argc, char **argv, itr_team *team,
                            itr_arguments *arguments, itr_error *err);
 

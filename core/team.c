@@ -8,6 +8,8 @@
 
 itr_team itr_team_of(MPI_Comm comm)
 {
+    if (comm == MPI_COMM_SELF)
+        return ITR_TEAM_OF_ONE;
     itr_team team = {.comm = comm};
     MPI_Comm_rank(comm, &team.rank);
     MPI_Comm_size(comm, &team.size);

@@ -402,7 +402,7 @@ itr_status itr_trial_run(const itr_run_request *request, int ranks, double budge
 {
     g_auto(bench) self = {.settings = itr_settings_copy(request->settings),
                           .report = itr_report_create(),
-                          .alone = itr_team_of(MPI_COMM_SELF),
+                          .alone = ITR_TEAM_OF_ONE,
                           .wanted = itr_settings_number(request->settings, "input.sample"),
                           .budget_s = budget_s,
                           .clock = itr_cost_now()};
