@@ -8,7 +8,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { TILES_PER_TURN = 8 };
+enum { TILES_PER_TURN = 8, KINDS = 3 };
 
 /* What a thread decodes with. */
 typedef struct {
@@ -18,11 +18,17 @@ typedef struct {
 
 typedef struct {
     const itr_store_file *file;
-    size_t start;     /* of its arrays in the cache, each [width][tile_rows] */
-    size_t tracers;   /* the rest is padding */
-    bool steady;      /* no tracer is ever absent */
-    int last_arrival; /* the latest snapshot at which a tracer is first present */
+    size_t start[KINDS]; /* of its arrays on each shelf, each [width][tile_rows] */
+    size_t tracers;      /* the rest is padding */
+    bool steady;         /* no tracer is ever absent */
+    int last_arrival;    /* the latest snapshot at which a tracer is first present */
 } tile;
+
+/* The arrays of one itr_column_kind. Most runs ask for few frames, and for births only once. */
+typedef struct {
+    bool loaded;
+    itr_region values;
+} shelf;
 
 struct itr_store_cache {
     const itr_input *input;
@@ -30,11 +36,9 @@ struct itr_store_cache {
     decoder *decoders; /* [thread] */
 
     const itr_store_block *loaded;
-    bool frames_loaded;
     itr_store_arrays arrays; /* of that block */
     GArray *tiles;
-    itr_region values;
-    size_t used; /* of their bytes */
+    shelf shelves[KINDS];
 };
 
 itr_store_cache *itr_store_cache_create(const itr_input *input, const itr_store_catalog *catalog)
@@ -55,7 +59,8 @@ void itr_store_cache_free(itr_store_cache *cache)
         itr_tile_coder_free(cache->decoders[thread].coder);
     g_free(cache->decoders);
     g_array_unref(cache->tiles);
-    itr_region_clear(&cache->values);
+    for (int kind = 0; kind < KINDS; kind++)
+        itr_region_clear(&cache->shelves[kind].values);
     g_free(cache);
 }
 
@@ -64,7 +69,13 @@ static size_t bytes_of(const itr_store_array *array, const itr_store_file *file)
     return (array->width * (size_t)file->head.tile_rows * array->column.value_bytes + 7) / 8 * 8;
 }
 
-/* A tile from one of its snapshots on, with the frame fields of one of its frames. */
+/* The tags are always needed, as the histories are. */
+static itr_column_kind shelf_of(const itr_store_cache *self, int a)
+{
+    return a == ITR_STORE_TAGS ? ITR_HISTORY_COLUMN : self->arrays.array[a].column.kind;
+}
+
+/* A tile from one of its snapshots on, with the frame fields of one of its frames if loaded. */
 static itr_block view(const itr_store_cache *self, const tile *part, int snapshot, int frame)
 {
     const size_t rows = (size_t)part->file->head.tile_rows;
@@ -73,12 +84,17 @@ static itr_block view(const itr_store_cache *self, const tile *part, int snapsho
     itr_block block = {.tracers = part->tracers,
                        .stride = rows,
                        .first_snapshot = part->file->head.first_snapshot + snapshot};
-    const char *values = (const char *)self->values.bytes + part->start;
+    size_t passed[KINDS] = {0};
     for (int a = 0; a < self->arrays.count; a++) {
         const itr_column *column = &self->arrays.array[a].column;
+        const itr_column_kind kind = shelf_of(self, a);
+        if (kind != ITR_HISTORY_COLUMN && !self->shelves[kind].loaded)
+            continue;
+        const char *values = (const char *)self->shelves[kind].values.bytes + part->start[kind];
         itr_column_set(column, &block,
-                       values + (size_t)skipped[column->kind] * rows * column->value_bytes);
-        values += bytes_of(&self->arrays.array[a], part->file);
+                       values + passed[kind] +
+                           (size_t)skipped[column->kind] * rows * column->value_bytes);
+        passed[kind] += bytes_of(&self->arrays.array[a], part->file);
     }
     return block;
 }
@@ -156,16 +172,16 @@ static size_t read_chunks(decoder *with, itr_h5 dataset, const itr_store_array *
     return count;
 }
 
-/* Consecutive tiles of a file on their way to the cache: their frame fields, or all the others. */
+/* Consecutive tiles of a file on their way to a shelf. */
 typedef struct {
     const itr_store_cache *self;
     const itr_store_file *file;
     const char *path;
-    bool frames;
+    itr_column_kind kind;
     size_t first;                         /* in the file */
     tile *tiles;                          /* the same ones, in the cache's list */
-    size_t tile_bytes;                    /* in the cache */
-    itr_h5 datasets[1 + ITR_MAX_COLUMNS]; /* 0 for the arrays that are left out */
+    size_t tile_bytes;                    /* on the shelf */
+    itr_h5 datasets[1 + ITR_MAX_COLUMNS]; /* 0 for the arrays of other shelves */
 } loading;
 
 static itr_status load_tiles(const void *job, int thread, size_t first, size_t count,
@@ -174,9 +190,9 @@ static itr_status load_tiles(const void *job, int thread, size_t first, size_t c
     const loading *work = job;
     const itr_store_cache *self = work->self;
     const size_t rows = (size_t)work->file->head.tile_rows;
-    char *values = (char *)self->values.bytes + work->tiles[first].start;
-    for (int a = 0; a < self->arrays.count;
-         values += bytes_of(&self->arrays.array[a++], work->file)) {
+    char *values =
+        (char *)self->shelves[work->kind].values.bytes + work->tiles[first].start[work->kind];
+    for (int a = 0; a < self->arrays.count; a++) {
         if (!work->datasets[a])
             continue;
         const itr_store_array *array = &self->arrays.array[a];
@@ -185,41 +201,50 @@ static itr_status load_tiles(const void *job, int thread, size_t first, size_t c
         if (sound < count)
             return itr_fail(err, "%s: is damaged: \"%s\" fails its checksum from row %zu",
                             work->path, array->name, (work->first + first + sound) * rows);
+        values += bytes_of(array, work->file);
     }
-    for (size_t t = first; t < first + count && !work->frames; t++)
+    for (size_t t = first; t < first + count && work->kind == ITR_HISTORY_COLUMN; t++)
         ITR_TRY(survey(self, work->path, &work->tiles[t], err));
     return ITR_OK;
 }
 
-static size_t tile_bytes_of(const itr_store_cache *self, const itr_store_file *file)
+static size_t tile_bytes_of(const itr_store_cache *self, const itr_store_file *file,
+                            itr_column_kind kind)
 {
     size_t bytes = 0;
     for (int a = 0; a < self->arrays.count; a++)
-        bytes += bytes_of(&self->arrays.array[a], file);
+        bytes += shelf_of(self, a) == kind ? bytes_of(&self->arrays.array[a], file) : 0;
     return bytes;
 }
 
-/* Decode a share of a file's tiles, which come at place `at` in the list. */
+/* Decode a share of a file's tiles, which come at place `at` in the list, to a shelf of which *used
+ * bytes are taken. */
 static itr_status load_file(itr_store_cache *self, const itr_store_file *file, itr_share share,
-                            guint at, bool frames, itr_error *err)
+                            guint at, itr_column_kind kind, size_t *used, itr_error *err)
 {
+    const size_t count = (size_t)(share.end - share.begin),
+                 tile_bytes = tile_bytes_of(self, file, kind);
+    if (tile_bytes == 0)
+        return ITR_OK;
     g_autofree char *path = itr_store_path_of(self->catalog, file);
     g_auto(itr_h5) opened = H5I_INVALID_HID;
     ITR_TRY(itr_h5_open(path, &opened, err));
     double launch = 0;
     if (!itr_h5_get_numbers(opened, "launch", 1, &launch) || launch != (double)file->head.launch)
         return itr_fail(err, "%s: has changed since the run began", path);
-    const size_t count = (size_t)(share.end - share.begin), tile_bytes = tile_bytes_of(self, file);
-    if (!frames && !itr_region_try_reserve(&self->values, self->used + count * tile_bytes))
+    if (!itr_region_try_reserve(&self->shelves[kind].values, *used + count * tile_bytes))
         return itr_fail(err, "%s: is too large for the memory; use more nodes", path);
-    for (size_t t = 0; t < count && !frames; t++, self->used += tile_bytes)
-        g_array_append_vals(self->tiles, &(tile){.file = file, .start = self->used}, 1);
+    for (size_t t = 0; t < count; t++, *used += tile_bytes) {
+        if (kind == ITR_HISTORY_COLUMN)
+            g_array_append_vals(self->tiles, &(tile){.file = file}, 1);
+        g_array_index(self->tiles, tile, at + t).start[kind] = *used;
+    }
     loading work = {
-        self,       file, path, frames, (size_t)share.begin, &g_array_index(self->tiles, tile, at),
+        self,       file, path, kind, (size_t)share.begin, &g_array_index(self->tiles, tile, at),
         tile_bytes, {0}};
     itr_status status = ITR_OK;
     for (int a = 0; a < self->arrays.count && status == ITR_OK; a++)
-        if ((self->arrays.array[a].column.kind == ITR_FRAME_COLUMN) == frames)
+        if (shelf_of(self, a) == kind)
             status = itr_store_open_array(opened, path, &file->head, &self->arrays.array[a],
                                           &work.datasets[a], err);
     if (status == ITR_OK)
@@ -241,15 +266,18 @@ static itr_share share_of(const itr_store_folder *folder, int64_t turn, int64_t 
 }
 
 /* The files that all ranks see are laid end to end, so that a rank opens few of them. */
-static itr_status load_files(itr_store_cache *self, const itr_store_block *block, bool frames,
-                             itr_error *err)
+static itr_status load_files(itr_store_cache *self, const itr_store_block *block,
+                             itr_column_kind kind, itr_error *err)
 {
+    if (self->shelves[kind].loaded)
+        return ITR_OK;
     const int64_t pieces = block->pieces[0]->head.pieces;
     int64_t common = 0, passed = 0;
     for (int64_t p = 0; p < pieces; p++)
         if (itr_store_folder_of(self->catalog, block->pieces[p])->viewers == self->input->team.size)
             common += block->pieces[p]->head.tiles;
     guint at = 0;
+    size_t used = 0;
     for (int64_t p = 0; p < pieces; p++) {
         const itr_store_file *file = block->pieces[p];
         const itr_store_folder *folder = itr_store_folder_of(self->catalog, file);
@@ -261,37 +289,37 @@ static itr_status load_files(itr_store_cache *self, const itr_store_block *block
             passed += file->head.tiles;
         }
         if (mine.begin < mine.end) {
-            ITR_TRY(load_file(self, file, mine, at, frames, err));
+            ITR_TRY(load_file(self, file, mine, at, kind, &used, err));
             at += (guint)(mine.end - mine.begin);
         }
     }
+    self->shelves[kind].loaded = true;
     return ITR_OK;
 }
 
-/* Most runs ask for few frames. */
 static itr_status load(itr_store_cache *self, const itr_store_block *block, bool frames,
-                       itr_error *err)
+                       bool births, itr_error *err)
 {
     if (self->loaded != block) {
         self->loaded = NULL;
-        self->frames_loaded = false;
-        self->used = 0;
+        for (int kind = 0; kind < KINDS; kind++)
+            self->shelves[kind].loaded = false;
         self->arrays = itr_store_arrays_of(&block->pieces[0]->head, block->pieces[0]->marks);
         g_array_set_size(self->tiles, 0);
-        ITR_TRY(load_files(self, block, false, err));
+        ITR_TRY(load_files(self, block, ITR_HISTORY_COLUMN, err));
         self->loaded = block;
     }
-    if (frames && !self->frames_loaded)
-        ITR_TRY(load_files(self, block, true, err));
-    self->frames_loaded |= frames;
-    return ITR_OK;
+    if (frames)
+        ITR_TRY(load_files(self, block, ITR_FRAME_COLUMN, err));
+    return births ? load_files(self, block, ITR_BIRTH_COLUMN, err) : ITR_OK;
 }
 
 itr_status itr_store_cache_read(itr_store_cache *cache, const itr_store_block *from, int64_t first,
                                 int64_t end, bool frame, itr_block_sink sink, void *context,
                                 itr_error *err)
 {
-    ITR_TRY(load(cache, from, frame, err));
+    const bool births = cache->input->scope.births != ITR_BIRTHS_NEVER;
+    ITR_TRY(load(cache, from, frame, births, err));
     const itr_columns columns = itr_columns_of(&cache->input->info.fields);
     int snapshot = (int)(first - from->first), earlier_frames = 0;
     for (int64_t s = 0; s < end - 1 - from->first; s++)
@@ -304,7 +332,7 @@ itr_status itr_store_cache_read(itr_store_cache *cache, const itr_store_block *f
         block.time = cache->input->time + first;
         if (!frame)
             itr_block_drop(&block, &columns, ITR_FRAME_COLUMN);
-        if (snapshot > part->last_arrival)
+        if (!births || snapshot > part->last_arrival)
             itr_block_drop(&block, &columns, ITR_BIRTH_COLUMN);
         ITR_TRY(part->steady ? sink(context, &block, err)
                              : itr_deliver_present(&block, &columns, sink, context, err));

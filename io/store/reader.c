@@ -24,7 +24,7 @@ static void describe(itr_input *input, store *self)
     itr_input_info *info = &input->info;
     itr_input_allot(input, last->end);
     info->first_snapshot = blocks->first;
-    info->reads_in_parts = true;
+    info->repeats_births = info->reads_in_parts = true;
     for (int64_t s = 0; s < blocks->first; s++)
         input->time[s] = NAN; /* unknown, so a checkpoint of any time may come just before */
     info->fields = blocks->pieces[0]->head.fields;
