@@ -12,6 +12,9 @@ itr_deflated_rows *itr_deflated_rows_create(const itr_slab *slab, itr_h5 type, h
                                             size_t most_bytes);
 void itr_deflated_rows_free(itr_deflated_rows *self);
 
+/** Fill in the chunks of a place. False unless they are few and small, and hold deflated floats. */
+bool itr_deflated_rows_locate(const itr_slab *slab, itr_h5 file, itr_slab_place *place);
+
 /** False if a chunk is unwritten, unusual or damaged, which HDF5 must then judge. */
 bool itr_deflated_rows_read(const itr_slab *slab, hsize_t first, hsize_t rows, void *values);
 

@@ -82,9 +82,14 @@ static int plain_descriptor(itr_h5 file)
 }
 
 /* A program that writes with HDF5 holds the file's lock, where the file system has any. */
+static bool is_unlocked(int descriptor)
+{
+    return flock(descriptor, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 static itr_status check_unlocked(const char *path, itr_h5 file, itr_error *err)
 {
-    if (flock(plain_descriptor(file), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    if (is_unlocked(plain_descriptor(file)))
         return ITR_OK;
     return itr_fail(err, "%s: is open for writing in another program; close it there", path);
 }
@@ -111,6 +116,15 @@ itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err)
     itr_h5_close(*file);
     *file = H5I_INVALID_HID;
     return ITR_FAILED;
+}
+
+int itr_h5_open_unchanged(const char *path, uint64_t stamp)
+{
+    const int descriptor = itr_files_are_confined() ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || (is_unlocked(descriptor) && itr_file_stamp(path) == stamp))
+        return descriptor;
+    close(descriptor);
+    return -1;
 }
 
 /* Without buffers, a full disk fails a write. HDF5 1.10 does not survive its failing a close. */

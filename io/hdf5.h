@@ -32,6 +32,10 @@ itr_h5 itr_h5_access(void);
  *  refused. */
 itr_status itr_h5_open(const char *path, itr_h5 *file, itr_error *err);
 
+/** A descriptor with which to read a file's bytes, if it still has this itr_file_stamp and no
+ *  program is writing it, or else -1. The caller closes it. */
+int itr_h5_open_unchanged(const char *path, uint64_t stamp);
+
 /** The system's descriptor of a file, or -1 if it has none, as when it is open through MPI. */
 int itr_h5_descriptor(itr_h5 file);
 

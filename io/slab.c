@@ -51,8 +51,46 @@ itr_status itr_slab_open(itr_h5 file, const char *path, const char *name, itr_sl
     return ITR_OK;
 }
 
+/* Where the array lies in its file as it would in memory, or 0. */
+static haddr_t address_of(const itr_slab *slab, itr_h5 type)
+{
+    g_auto(itr_h5) stored = H5Dget_type(slab->dataset);
+    const haddr_t address = H5Dget_offset(slab->dataset); /* undefined unless it is contiguous */
+    return address != HADDR_UNDEF && H5Tequal(stored, type) > 0 ? address : 0;
+}
+
+itr_slab_place itr_slab_locate(const itr_slab *slab, itr_h5 file, uint64_t stamp)
+{
+    itr_slab_place place = {.stamp = stamp, .value_bytes = (uint8_t)slab->value_bytes};
+    const bool found = slab->chunk[0] ? itr_deflated_rows_locate(slab, file, &place)
+                                      : (place.address = address_of(slab, H5T_NATIVE_DOUBLE)) != 0;
+    return found ? place : (itr_slab_place){0};
+}
+
+bool itr_slab_reopen(const char *path, const char *name, const itr_slab_place *place, hsize_t rows,
+                     hsize_t columns, itr_slab *slab)
+{
+    const int descriptor = place->stamp ? itr_h5_open_unchanged(path, place->stamp) : -1;
+    if (descriptor < 0)
+        return false;
+    *slab = (itr_slab){.path = path,
+                       .name = name,
+                       .shape = {2, {rows, columns, 1}},
+                       .chunk = {place->chunk[0], place->chunk[1], !place->address},
+                       .value_bytes = place->value_bytes,
+                       .is_float = true,
+                       .descriptor = descriptor,
+                       .address = place->address,
+                       .place = place};
+    if (!place->address)
+        slab->deflated = itr_deflated_rows_create(slab, H5T_NATIVE_DOUBLE, 0, SIZE_MAX);
+    return true;
+}
+
 void itr_slab_close(itr_slab *slab)
 {
+    if (slab->place)
+        close(slab->descriptor);
     if (slab->dataset > 0)
         itr_h5_close(slab->dataset);
     g_clear_pointer(&slab->deflated, itr_deflated_rows_free);
@@ -99,15 +137,10 @@ void itr_slab_cache_rows(itr_slab *slab, itr_h5 file, hsize_t tile_rows, int thr
 
 bool itr_slab_bypass(itr_slab *slab, itr_h5 type)
 {
-    g_auto(itr_h5) stored = H5Dget_type(slab->dataset);
     g_auto(itr_h5) file = H5Iget_file_id(slab->dataset);
-    haddr_t address = H5Dget_offset(slab->dataset); /* undefined unless it is contiguous */
     slab->descriptor = itr_h5_descriptor(file);
-    if (address == HADDR_UNDEF || address == 0 || H5Tequal(stored, type) <= 0 ||
-        slab->descriptor < 0)
-        return false;
-    slab->address = address;
-    return true;
+    slab->address = slab->descriptor < 0 ? 0 : address_of(slab, type);
+    return slab->address != 0;
 }
 
 static itr_status read_rows(const itr_slab *slab, itr_patch tile, char *values, itr_error *err)
@@ -124,6 +157,18 @@ static itr_status read_rows(const itr_slab *slab, itr_patch tile, char *values, 
     return ITR_OK;
 }
 
+static itr_status read_through_hdf5(const itr_slab *slab, itr_patch tile, itr_h5 type, void *values,
+                                    itr_error *err)
+{
+    g_auto(itr_h5) file = H5I_INVALID_HID;
+    g_auto(itr_slab) opened = {0};
+    ITR_TRY(itr_h5_open(slab->path, &file, err));
+    ITR_TRY(itr_slab_open(file, slab->path, slab->name, &opened, err));
+    if (memcmp(opened.shape.size, slab->shape.size, sizeof opened.shape.size) != 0)
+        return itr_fail(err, "%s: has changed since the run began", slab->path);
+    return itr_slab_read(&opened, tile, type, values, err);
+}
+
 itr_status itr_slab_read(const itr_slab *slab, itr_patch tile, itr_h5 type, void *values,
                          itr_error *err)
 {
@@ -131,6 +176,8 @@ itr_status itr_slab_read(const itr_slab *slab, itr_patch tile, itr_h5 type, void
         return read_rows(slab, tile, values, err);
     if (slab->deflated && itr_deflated_rows_read(slab, tile.row, tile.rows, values))
         return ITR_OK;
+    if (slab->place)
+        return read_through_hdf5(slab, tile, type, values, err);
     const hsize_t start[] = {tile.row, tile.column, 0};
     const hsize_t count[] = {tile.rows, tile.columns, slab->shape.size[2]};
     if (slab->array) {

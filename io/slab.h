@@ -7,6 +7,22 @@
 
 typedef struct itr_deflated_rows itr_deflated_rows;
 
+/** More chunks than this take far longer to decode than HDF5 takes to find them. */
+enum { ITR_SLAB_PLACED_CHUNKS = 16 };
+
+/** Where a table of floats lies in its file. It can then be read again without HDF5, which takes
+ *  longer to open a small file than to read it. Plain data, which ranks pass to each other. */
+typedef struct {
+    uint64_t stamp;   /* of the file, or 0 if the place is unknown */
+    uint64_t address; /* of doubles that lie in one piece, or 0 if there are deflated chunks */
+    uint32_t chunk[2];
+    struct {
+        uint32_t address, bytes;
+    } stored[ITR_SLAB_PLACED_CHUNKS]; /* row after row of chunks */
+    uint8_t value_bytes;
+    bool shuffled, checksummed;
+} itr_slab_place;
+
 typedef struct {
     const char *path, *name;        /* borrowed, for messages */
     itr_h5 dataset;                 /* 0 until it is opened */
@@ -18,6 +34,8 @@ typedef struct {
     int descriptor;              /* of its file, and */
     haddr_t address;             /* its place there, or 0 unless HDF5 is bypassed */
     itr_deflated_rows *deflated; /* or NULL, if HDF5 decodes the chunks */
+    const itr_slab_place *place; /* in place of the dataset, or NULL */
+    uint64_t unwanted; /* a bit for each of the first columns that a read may leave as it was */
 } itr_slab;
 
 typedef struct {
@@ -27,6 +45,16 @@ typedef struct {
 /** Refuses what is not numbers, and a shape that the file is far too small to hold. */
 itr_status itr_slab_open(itr_h5 file, const char *path, const char *name, itr_slab *slab,
                          itr_error *err);
+
+/** Find the place of a table, if it is simple. `stamp` is its file's from before that was opened.
+ */
+itr_slab_place itr_slab_locate(const itr_slab *slab, itr_h5 file, uint64_t stamp);
+
+/** Open a table at its place, which is borrowed, to read whole rows of doubles. False if the place
+ *  is unknown, or HDF5 must look at the file again. */
+bool itr_slab_reopen(const char *path, const char *name, const itr_slab_place *place, hsize_t rows,
+                     hsize_t columns, itr_slab *slab);
+
 void itr_slab_close(itr_slab *slab);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_slab, itr_slab_close)
 

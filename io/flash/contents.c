@@ -96,7 +96,7 @@ itr_status itr_flash_contents_find(const itr_input *input, const char *path, cha
     /* A type of few particles may be anywhere in the table. */
     const bool has_types = header->column[ITR_PARTICLE_TYPE] != ITR_NO_COLUMN;
     const itr_share rows = {0, has_types ? header->rows : MIN(header->rows, ITR_FILTER_ROWS)};
-    ITR_TRY(itr_flash_rows_read(input, path, header, rows, note_rows, &all, err));
+    ITR_TRY(itr_flash_rows_read(input, path, header, rows, true, note_rows, &all, err));
     ITR_TRY(choose_type(input, path, &all, &header->type, err));
     *contents = all.by_type[header->type];
     return ITR_OK;

@@ -1,8 +1,8 @@
 #include "io/flash/file.h"
 
+#include "core/files.h"
 #include "core/threads.h"
 #include "io/flash/tables.h"
-#include "io/slab.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -86,8 +86,25 @@ itr_status itr_flash_column_names(itr_h5 file, const char *path, char ***names, 
     return itr_flash_names_read(file, path, "particle names", names, err);
 }
 
-static itr_status read_layout(const itr_input *input, itr_h5 file, const char *path,
-                              itr_flash_header *header, itr_error *err)
+void itr_flash_columns_clear(itr_flash_columns *columns)
+{
+    g_clear_pointer(&columns->names, g_strfreev);
+    itr_column_map_clear(&columns->map);
+}
+
+static itr_status find_columns(const itr_input *input, const char *path, char **names,
+                               itr_flash_columns *known, itr_error *err)
+{
+    if (known->names && g_strv_equal((const char *const *)names, (const char *const *)known->names))
+        return ITR_OK;
+    itr_flash_columns_clear(known);
+    ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, &known->map, err));
+    known->names = g_strdupv(names);
+    return ITR_OK;
+}
+
+static itr_status read_layout(const itr_input *input, itr_h5 file, const char *path, uint64_t stamp,
+                              itr_flash_columns *known, itr_flash_header *header, itr_error *err)
 {
     g_auto(itr_slab) table = {0};
     ITR_TRY(itr_slab_open(file, path, ITR_FLASH_PARTICLE_TABLE, &table, err));
@@ -101,25 +118,26 @@ static itr_status read_layout(const itr_input *input, itr_h5 file, const char *p
     if (table.shape.rank != 2 || table.shape.size[1] != (hsize_t)header->columns)
         return itr_fail(err, "%s: \"%s\" must have a column for each of the %d particle names",
                         path, table.name, header->columns);
-    g_auto(itr_column_map) map = {0};
-    ITR_TRY(itr_columns_find(input, path, names, ITR_TAG, &map, err));
-    const itr_fields held = itr_column_map_species(&map);
+    ITR_TRY(find_columns(input, path, names, known, err));
+    const itr_fields held = itr_column_map_species(&known->map);
     header->elements = held.mass_fractions;
     header->isotopes = held.isotopes;
-    memcpy(header->column, map.column, sizeof header->column);
-    memcpy(header->kept, map.kept, sizeof header->kept);
+    memcpy(header->column, known->map.column, sizeof header->column);
+    memcpy(header->kept, known->map.kept, sizeof header->kept);
+    header->place = itr_slab_locate(&table, file, stamp);
     return ITR_OK;
 }
 
-itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_header *header,
-                                 itr_error *err)
+itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_columns *known,
+                                 itr_flash_header *header, itr_error *err)
 {
+    const uint64_t stamp = itr_file_stamp(path);
     g_auto(itr_h5) file = H5I_INVALID_HID;
     ITR_TRY(itr_h5_open(path, &file, err));
     ITR_TRY(read_scalars(input, file, path, header, err));
     /* With no particles, the serial writer leaves the table out. */
     if (itr_h5_has(file, ITR_FLASH_PARTICLE_TABLE))
-        ITR_TRY(read_layout(input, file, path, header, err));
+        ITR_TRY(read_layout(input, file, path, stamp, known, header, err));
     if (header->rows != header->particles) {
         g_auto(itr_flash_table) integers = itr_flash_table_read(file, "integer runtime parameters");
         header->pieces = integer(&integers, "outputsplitnum");
@@ -151,24 +169,52 @@ static itr_status read_piece(const void *job, int thread, size_t first, size_t c
     return work->sink(work->context, &records, err);
 }
 
+static uint64_t bit_of(int column)
+{
+    return column >= 0 && column < 64 ? UINT64_C(1) << column : 0;
+}
+
+static uint64_t columns_of_histories(const itr_input *input, const itr_flash_header *header)
+{
+    uint64_t columns = 0;
+    for (int quantity = 0; quantity < ITR_QUANTITIES; quantity++)
+        if (quantity < ITR_HISTORY_FIELDS || quantity > ITR_MASS)
+            columns |= bit_of(header->column[quantity]);
+    for (int k = 0; k < input->keep.kept; k++)
+        columns |= bit_of(header->kept[k]);
+    return columns;
+}
+
+static itr_status open_table(const char *path, const itr_flash_header *header, hsize_t tile_rows,
+                             itr_h5 *file, itr_slab *table, itr_error *err)
+{
+    enum { CHUNK_CACHE_BYTES = 512 << 20 };
+    ITR_TRY(itr_h5_open(path, file, err));
+    ITR_TRY(itr_slab_open(*file, path, ITR_FLASH_PARTICLE_TABLE, table, err));
+    if (table->shape.rank != 2 || table->shape.size[0] != (hsize_t)header->rows ||
+        table->shape.size[1] != (hsize_t)header->columns)
+        return itr_fail(err, "%s: has changed since the run began", path);
+    if (!itr_slab_bypass(table, H5T_NATIVE_DOUBLE))
+        itr_slab_cache_rows(table, *file, tile_rows, 1, H5T_NATIVE_DOUBLE, CHUNK_CACHE_BYTES);
+    return ITR_OK;
+}
+
 itr_status itr_flash_rows_read(const itr_input *input, const char *path,
-                               const itr_flash_header *header, itr_share rows,
+                               const itr_flash_header *header, itr_share rows, bool whole,
                                itr_flash_row_sink sink, void *context, itr_error *err)
 {
-    enum { PIECE_VALUES = 16 * ITR_FILTER_ROWS, CHUNK_CACHE_BYTES = 512 << 20 };
+    enum { PIECE_VALUES = 16 * ITR_FILTER_ROWS };
+    const hsize_t columns = (hsize_t)header->columns;
+    const hsize_t most_rows = MIN(PIECE_VALUES / columns, ITR_FILTER_ROWS);
+    const bool has_species = whole && header->elements;
     g_auto(itr_h5) file = H5I_INVALID_HID;
     g_auto(itr_slab) table = {0};
-    ITR_TRY(itr_h5_open(path, &file, err));
-    ITR_TRY(itr_slab_open(file, path, ITR_FLASH_PARTICLE_TABLE, &table, err));
-    const hsize_t columns = (hsize_t)header->columns;
-    if (table.shape.rank != 2 || table.shape.size[0] != (hsize_t)header->rows ||
-        table.shape.size[1] != columns)
-        return itr_fail(err, "%s: has changed since the run began", path);
-
-    const hsize_t most_rows = MIN(PIECE_VALUES / columns, ITR_FILTER_ROWS);
-    itr_slab_cache_rows(&table, file, most_rows, 1, H5T_NATIVE_DOUBLE, CHUNK_CACHE_BYTES);
-    const bool large = rows.end - rows.begin >= THREADED_ROWS;
-    const int threads = large && itr_slab_bypass(&table, H5T_NATIVE_DOUBLE) ? input->threads : 1;
+    if (has_species || !itr_slab_reopen(path, ITR_FLASH_PARTICLE_TABLE, &header->place,
+                                        (hsize_t)header->rows, columns, &table))
+        ITR_TRY(open_table(path, header, most_rows, &file, &table, err));
+    table.unwanted = whole ? 0 : ~columns_of_histories(input, header);
+    const int threads =
+        table.address && rows.end - rows.begin >= THREADED_ROWS ? input->threads : 1;
     g_autofree double *values = g_malloc_n((size_t)threads * most_rows, columns * sizeof *values);
     itr_kept_column kept[ITR_MAX_KEPT];
     for (int k = 0; k < input->keep.kept; k++)
@@ -183,7 +229,7 @@ itr_status itr_flash_rows_read(const itr_input *input, const char *path,
                            .type = header->type};
     g_auto(GStrv) names = NULL;
     g_auto(itr_column_map) map = {0};
-    if (header->elements) {
+    if (has_species) {
         ITR_TRY(itr_flash_column_names(file, path, &names, err));
         if (g_strv_length(names) != columns)
             return itr_fail(err, "%s: has changed since the run began", path);

@@ -3,6 +3,7 @@
 #define ITR_IO_FLASH_FILE_H
 
 #include "io/columns.h"
+#include "io/slab.h"
 
 #define ITR_FLASH_PARTICLE_TABLE "tracer particles"
 
@@ -20,10 +21,21 @@ typedef struct {
     int type;                 /* of the tracers, or 0 if all particles are */
     itr_element_set elements; /* that its species make */
     uint32_t isotopes;        /* as in itr_fields */
+    itr_slab_place place;
 } itr_flash_header;
 
-itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_header *header,
-                                 itr_error *err);
+/** What the names of the last file's columns came to. A run's files seldom differ in them. Empty
+ *  when zeroed. */
+typedef struct {
+    char **names;
+    itr_column_map map;
+} itr_flash_columns;
+
+void itr_flash_columns_clear(itr_flash_columns *columns);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(itr_flash_columns, itr_flash_columns_clear)
+
+itr_status itr_flash_header_read(const itr_input *input, const char *path, itr_flash_columns *known,
+                                 itr_flash_header *header, itr_error *err);
 
 /** A list such as "unknown names". Free them with g_strfreev. */
 itr_status itr_flash_names_read(itr_h5 file, const char *path, const char *list, char ***names,
@@ -35,9 +47,10 @@ itr_status itr_flash_column_names(itr_h5 file, const char *path, char ***names, 
 /** Takes consecutive rows of a particle table, at most ITR_FILTER_ROWS at a time. */
 typedef itr_status (*itr_flash_row_sink)(void *context, const itr_records *records, itr_error *err);
 
-/** Give `sink` the rows from `rows.begin` up to `rows.end`, on up to input->threads at once. */
+/** Give `sink` the rows from `rows.begin` up to `rows.end`, on up to input->threads at once.
+ *  Unless `whole`, they need only have what the filter takes outside frames and births. */
 itr_status itr_flash_rows_read(const itr_input *input, const char *path,
-                               const itr_flash_header *header, itr_share rows,
+                               const itr_flash_header *header, itr_share rows, bool whole,
                                itr_flash_row_sink sink, void *context, itr_error *err);
 
 /** What tells one start of FLASH from another. */

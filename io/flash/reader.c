@@ -12,6 +12,7 @@ typedef struct {
     itr_flash_header *headers; /* [name] */
     GArray *timeline;          /* of itr_flash_dump */
     itr_region filters;        /* itr_filter[thread] */
+    itr_flash_columns columns;
     itr_dump_walk walk;
 } flash;
 
@@ -30,9 +31,9 @@ static bool recognises(const char *path, itr_h5 file)
 
 static itr_status read_header(const itr_input *input, size_t file, void *header, itr_error *err)
 {
-    const flash *self = input->self;
+    flash *self = input->self;
     return itr_flash_header_read(input, g_array_index(self->names, itr_flash_name, file).path,
-                                 header, err);
+                                 &self->columns, header, err);
 }
 
 /* The latest file with rows is surveyed, since FLASH may fill columns only once it has stepped. */
@@ -101,6 +102,7 @@ static void close_flash(void *opened)
     flash *self = opened;
     g_clear_pointer(&self->names, g_array_unref);
     g_clear_pointer(&self->timeline, g_array_unref);
+    itr_flash_columns_clear(&self->columns);
     itr_dump_walk_clear(&self->walk);
     itr_region_clear(&self->filters);
     g_free(self->headers);
@@ -145,12 +147,13 @@ static itr_status read_flash(itr_input *input, int64_t first, int count, bool fr
     for (int s = 0; s < count; s++) {
         const itr_flash_dump *dump = dump_of(self, first + s);
         delivery to = {input, first + s, frame && s == count - 1, sink, context};
+        const bool whole = to.frame || input->scope.births != ITR_BIRTHS_NEVER;
         for (size_t piece = 0; piece < dump->pieces; piece++) {
             const itr_flash_header *header = &dump->header[piece];
             itr_share rows = itr_dump_walk_rows(&self->walk, header->rows);
             if (rows.begin < rows.end)
-                ITR_TRY(itr_flash_rows_read(input, dump->name[piece].path, header, rows, deliver,
-                                            &to, err));
+                ITR_TRY(itr_flash_rows_read(input, dump->name[piece].path, header, rows, whole,
+                                            deliver, &to, err));
         }
     }
     return ITR_OK;

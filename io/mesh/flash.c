@@ -132,7 +132,8 @@ static itr_status read_header(const itr_input *input, size_t file, void *out, it
 {
     itr_flash_header *header = out;
     const itr_flash_name *names = input->self;
-    ITR_TRY(itr_flash_header_read(input, names[file].path, header, err));
+    g_auto(itr_flash_columns) columns = {0};
+    ITR_TRY(itr_flash_header_read(input, names[file].path, &columns, header, err));
     header->rows = header->particles = 1;
     return ITR_OK;
 }
