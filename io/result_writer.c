@@ -70,21 +70,26 @@ static bool describe_root(itr_h5 file, const itr_result_head *head)
     return ok;
 }
 
-static bool add_dataset(itr_h5 file, const itr_dataset *dataset, int64_t rows, haddr_t *address)
+static bool add_datasets(itr_h5 file, const itr_result_head *head, haddr_t *address)
 {
-    const hsize_t size[] = {(hsize_t)rows, (hsize_t)dataset->columns};
-    g_auto(itr_h5) space = H5Screate_simple(dataset->columns ? 2 : 1, size, NULL);
     g_auto(itr_h5) linking = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(linking, 1);
     g_auto(itr_h5) creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false); /* so that equal results are equal files */
-    g_auto(itr_h5) made = H5Dcreate2(file, dataset->name, itr_h5_value_type(dataset->type), space,
-                                     linking, creation, H5P_DEFAULT);
-    *address = H5Dget_offset(made);
-    return made >= 0 && itr_h5_put_text(made, "units", dataset->units) &&
-           itr_h5_put_text(made, "description", dataset->description);
+    for (int d = 0; d < head->schema->dataset_count; d++) {
+        const itr_dataset *dataset = &head->schema->datasets[d];
+        const hsize_t size[] = {(hsize_t)head->rows, (hsize_t)dataset->columns};
+        g_auto(itr_h5) space = H5Screate_simple(dataset->columns ? 2 : 1, size, NULL);
+        g_auto(itr_h5) made = H5Dcreate2(file, dataset->name, itr_h5_value_type(dataset->type),
+                                         space, linking, creation, H5P_DEFAULT);
+        address[d] = H5Dget_offset(made);
+        if (made < 0 || !itr_h5_put_text(made, "units", dataset->units) ||
+            !itr_h5_put_text(made, "description", dataset->description))
+            return false;
+    }
+    return true;
 }
 
 static itr_status lay_out(itr_result_writer *writer, const itr_result_head *head, itr_error *err)
@@ -96,9 +101,7 @@ static itr_status lay_out(itr_result_writer *writer, const itr_result_head *head
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     H5Pset_alignment(access, PAGE_BYTES, PAGE_BYTES);
     itr_h5 file = itr_h5_create(draft, access);
-    bool ok = file >= 0 && describe_root(file, head);
-    for (int d = 0; ok && d < head->schema->dataset_count; d++)
-        ok = add_dataset(file, &head->schema->datasets[d], head->rows, &writer->address[d]);
+    bool ok = file >= 0 && describe_root(file, head) && add_datasets(file, head, writer->address);
     return itr_h5_finish(file, writer->path,
                          ok ? ITR_OK : itr_h5_fail(err, writer->path, "cannot be written"), err);
 }

@@ -199,7 +199,7 @@ itr_status itr_slab_read(const itr_slab *slab, itr_patch tile, itr_h5 type, void
 itr_status itr_slab_check_tag(const itr_slab *slab, double tag, itr_error *err)
 {
     int digits = slab->value_bytes == 2 ? 11 : slab->value_bytes == 4 ? 24 : 53;
-    if (slab->is_float && isfinite(tag) && fabs(tag) > ldexp(1, digits))
+    if (slab->is_float && isfinite(tag) && fabs(tag) > (double)(INT64_C(1) << digits))
         return itr_fail(err,
                         "%s: the tag %.17g is stored as a float of %zu bits, which rounds numbers "
                         "above 2^%d, so tracers may have been mixed up",
