@@ -28,7 +28,7 @@ typedef struct {
     const int64_t *rows;    /* [snapshot]: at most this many tracers */
     const bool *frame;      /* [snapshot]: whether it has frame fields; NULL if all have */
     bool reads_in_parts;    /* as quickly as whole */
-    bool repeats_births;    /* since it cannot tell which tracers are new to the run */
+    bool repeats_births;    /* since it cannot tell cheaply which tracers are new to the run */
     bool is_bare[ITR_QUANTITIES]; /* it has no stated unit, and is taken as cgs */
 } itr_input_info;
 

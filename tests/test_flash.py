@@ -125,6 +125,25 @@ def test_deflated_tables_are_read_and_checked(run, iontrace, tmp_path, storage):
     assert f"{path}: cannot read" in failed.stderr
 
 
+def test_chunks_of_single_columns_give_all_that_is_needed(run, tmp_path):
+    """Each snapshot is a block. The second brings no tracer, and the third one."""
+    results = []
+    for storage in {}, dict(chunks=(3, 1), compression="gzip"):
+        folder = tmp_path / str(len(storage))
+        folder.mkdir()
+        for s, count in enumerate([3, 3, 4, 4, 4]):
+            values = np.arange(1, count + 1) * (s + 1.0)
+            columns = usual_columns(range(count), 1e6 * values, 1e-24 * values, [1e18 * values],
+                                    [1e7 * values], mass=1e30 * values)
+            if s == 3:
+                columns = dict(reversed(columns.items()))
+            write_dump(folder / f"a_hdf5_part_{s:04d}", 1e9 * s, columns, step=s + 1, **storage)
+        out = run(folder, "--set", "run.block_snapshots=1")
+        assert final(out, "mass") == [1e30 * factor for factor in (1, 2, 3, 12)]
+        results.append((out / "final.h5").read_bytes())
+    assert results[0] == results[1]
+
+
 def test_several_inputs_are_one_run(run, tmp_path):
     for folder, numbers in [("b", range(0, 15)), ("a", range(15, 29))]:
         (tmp_path / folder).mkdir()

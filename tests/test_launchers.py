@@ -50,14 +50,27 @@ def test_tasks_share_a_run_only_if_they_share_its_result(folder):
         assert f"on {ranks} of" in (folder / f"r{task}/summary.json").read_text()
 
 
-@pytest.mark.skipif("MPI_LIBS" not in os.environ, reason="needs make's variables")
-def test_an_mpi_without_threads_gets_none(iontrace, folder):
-    (folder / "single.c").write_text("""#include <mpi.h>
-        int MPI_Init_thread(int *count, char ***words, int wanted, int *given)
-        { return PMPI_Init_thread(count, words, MPI_THREAD_SINGLE, given); }""")
-    subprocess.run("{CC} -shared -fPIC {MPI_CFLAGS} single.c {MPI_LIBS} -o single.so"
+def replace_mpi_start(folder, body):
+    """The setting with which `env` gives the program another MPI_Init_thread."""
+    if "MPI_LIBS" not in os.environ:
+        pytest.skip("needs make's variables")
+    (folder / "start.c").write_text(f"""#include <mpi.h>
+        int MPI_Init_thread(int *count, char ***words, int wanted, int *given) {{ {body} }}""")
+    subprocess.run("{CC} -shared -fPIC {MPI_CFLAGS} start.c {MPI_LIBS} -o start.so"
                    .format_map(os.environ), shell=True, cwd=folder, check=True)
-    done = iontrace(f"LD_PRELOAD={folder}/single.so", PROGRAM, "run", "0.h5", "--out", "single",
+    return f"LD_PRELOAD={folder}/start.so"
+
+
+def test_a_lone_process_starts_no_mpi(iontrace, folder):
+    preload = replace_mpi_start(folder, "__builtin_trap();")
+    for command, *options in ("run", "--out", "a"), ("pack", "--out", "b"), ("info",), ("plan",):
+        iontrace(preload, PROGRAM, command, "0.h5", *options, program="env", cwd=folder)
+
+
+def test_an_mpi_without_threads_gets_none(iontrace, folder):
+    preload = replace_mpi_start(
+        folder, "return PMPI_Init_thread(count, words, MPI_THREAD_SINGLE, given);")
+    done = iontrace(preload, PROGRAM, "run", "0.h5", "--out", "single",
                     "--elements", "O", "--threads", 4, program="env", ranks=2, cwd=folder)
     said = " ".join(done.stdout.split())
     assert "2 ranks of 1 thread " in said and "MPI_THREAD_SINGLE" in said

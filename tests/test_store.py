@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from conftest import PROGRAM, TIMEOUT_S
-from flash_files import RESTART, SEDOV
+from flash_files import RESTART, SEDOV, usual_columns, write_dump
 from live_runs import reach
 from plugin_hosts import (HOST, PLAIN, host, read_dumps, result_bytes, started, wait_for,
                           write_flash)
@@ -64,6 +64,20 @@ def test_any_histories_survive_packing(iontrace, reduced, write_histories, tmp_p
              f"store.block_snapshots={rng.choice([0, 37, 1024])}", ranks=rng.integers(1, 4))
     frames = "--every", every
     assert reduced(tmp_path / "store", *frames, ranks=2) == reduced(source, *frames)
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_tracers_that_are_born_in_later_files_have_their_masses(iontrace, tmp_path, ranks):
+    births = np.array([0, 0, 5, 6, 9])
+    for s in range(12):
+        tag = np.flatnonzero(births <= s)
+        write_dump(tmp_path / f"run_hdf5_part_{s:04d}", 1e9 * s,
+                   usual_columns(tag, 1e6, 1e-24, mass=1e30 * (tag + s + 1)), step=s + 1)
+    iontrace("pack", tmp_path, "--out", tmp_path / "store", "--set", "store.block_snapshots=2")
+    iontrace("run", tmp_path / "store", "--out", tmp_path / "out", *STATS,
+             "--set", "run.block_snapshots=3", ranks=ranks)
+    with h5py.File(tmp_path / "out/final.h5") as result:
+        np.testing.assert_array_equal(result["mass"], 1e30 * (np.arange(5) + births + 1))
 
 
 def test_text_tracers_keep_their_own_times(iontrace, reduced, tmp_path):
