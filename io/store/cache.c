@@ -2,6 +2,7 @@
 
 #include "core/region.h"
 #include "core/threads.h"
+#include "cpu.h"
 #include "io/dumps.h"
 #include "io/store/tile.h"
 
@@ -100,7 +101,7 @@ static itr_block view(const itr_store_cache *self, const tile *part, int snapsho
 }
 
 /* Whether some tracer lacks a finite value where it has a temperature. */
-static bool has_unfit(const float *values, const float *temperature, size_t count)
+ITR_FOR_EACH_CPU static bool has_unfit(const float *values, const float *temperature, size_t count)
 {
     int unfit = 0;
 #pragma omp simd reduction(| : unfit)

@@ -137,6 +137,8 @@ bool itr_tile_decode(itr_tile_coder *coder, const char *chunk, size_t bytes,
 {
     const size_t count = rows * array->width, size = array->column.value_bytes;
     const itr_chunk_format format = {count, size, .shuffled = true, .checksummed = true};
+    if (array->width == 1)
+        return itr_chunk_decode(coder->decompressor, format, chunk, bytes, coder->planes, values);
     if (!itr_chunk_decode(coder->decompressor, format, chunk, bytes, coder->planes, coder->rows))
         return false;
     transpose(values, rows, coder->rows, array->width, rows, array->width, size);
