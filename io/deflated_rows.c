@@ -49,6 +49,15 @@ static bool has_user_block(itr_h5 file)
     return H5Pget_userblock(creation, &bytes) < 0 || bytes > 0;
 }
 
+/* In its newer format, HDF5 1.10 gives the addresses of other chunks for such a table. */
+static bool may_gain_columns(const itr_slab *slab)
+{
+    g_auto(itr_h5) space = H5Dget_space(slab->dataset);
+    hsize_t most[ITR_H5_MAX_RANK] = {0};
+    H5Sget_simple_extent_dims(space, NULL, most);
+    return most[1] != slab->shape.size[1];
+}
+
 bool itr_deflated_rows_locate(const itr_slab *slab, itr_h5 file, itr_slab_place *place)
 {
     enum { MOST_CHUNK_VALUES = 1 << 20 };
@@ -60,7 +69,7 @@ bool itr_deflated_rows_locate(const itr_slab *slab, itr_h5 file, itr_slab_place 
     const hsize_t chunks = (slab->shape.size[0] + height - 1) / height * across;
     itr_chunk_format format;
     if (chunks > ITR_SLAB_PLACED_CHUNKS || !read_format(slab, type, &format) ||
-        has_user_block(file))
+        has_user_block(file) || may_gain_columns(slab))
         return false;
     for (hsize_t c = 0; c < chunks; c++) {
         const hsize_t corner[] = {c / across * height, c % across * width};

@@ -13,7 +13,7 @@ enum { ROWS = 50, COLUMNS = 3 };
 
 typedef struct {
     hsize_t chunk[2], user_block;
-    bool single;
+    bool single, may_widen;
 } storage;
 
 static char *write_table(storage how)
@@ -29,8 +29,11 @@ static char *write_table(storage how)
         H5Pset_chunk(creation, 2, how.chunk);
         H5Pset_deflate(creation, 1);
     }
-    g_auto(itr_h5) file = H5Fcreate(path, H5F_ACC_TRUNC, header, H5P_DEFAULT);
-    g_auto(itr_h5) space = H5Screate_simple(2, (hsize_t[]){ROWS, COLUMNS}, NULL);
+    g_auto(itr_h5) access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+    g_auto(itr_h5) file = H5Fcreate(path, H5F_ACC_TRUNC, header, access);
+    g_auto(itr_h5) space = H5Screate_simple(
+        2, (hsize_t[]){ROWS, COLUMNS}, (hsize_t[]){ROWS, how.may_widen ? H5S_UNLIMITED : COLUMNS});
     g_auto(itr_h5) table =
         H5Dcreate2(file, "table", how.single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, space,
                    H5P_DEFAULT, creation, H5P_DEFAULT);
@@ -75,6 +78,7 @@ static void only_simple_tables_have_places(void **state G_GNUC_UNUSED)
                  {{.chunk = {ROWS, 1}, .single = true}, true},
                  {{.single = true}, false},
                  {{.chunk = {2, 2}}, false},
+                 {{.chunk = {20, 2}, .may_widen = true}, false},
                  {{.chunk = {20, 2}, .user_block = 512}, false}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
         g_autofree char *path = write_table(cases[c].how);
