@@ -11,7 +11,7 @@
 #define NETWORK_BYTES_PER_S 5e9
 #define COPY_BYTES_PER_S 3e9
 #define WAITING 0.05     /* a core's share of time that is lost to the others */
-#define MPI_BYTES 8e6    /* of a rank that is not alone */
+#define MPI_BYTES 14e6   /* of a rank that is not alone */
 #define BUFFER_BYTES 8e6 /* of a rank, for stripes of output and the like */
 #define THREAD_BYTES 1e6
 #define TRACER_BYTES 24 /* in the tag index, and to sort a result's rows */
