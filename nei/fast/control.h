@@ -204,8 +204,12 @@ INLINE void accept(stepper *s, attempt *a, int_lanes accepted, lanes error)
                              (float)tracer->at[ITR_LOG_REST] - OWN(s->now.view.last_log_rest, i)};
         itr_note_heat(fast, history, step, heated, x);
     }
-    FOR_LANES (lane, set)
-        move_ions(s, lane, scale[lane], steps[lane]);
+    FOR_LANES (lane, set) {
+        ions *own = &s->ions[lane];
+        itr_layout *layout = choose_layout(s, move_ions(fast, own, scale[lane], steps[lane]));
+        if (layout != own->layout)
+            change_layout(fast, own, layout);
+    }
 }
 
 /** Returns the lanes that have made too many attempts at one segment. */

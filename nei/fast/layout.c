@@ -8,7 +8,7 @@
 
 /* The temperatures of the bands' edges. The first band starts at neutral atoms, and the last ends
  * at bare nuclei. */
-static const double FIRST_EDGE_LOG_T = 4.5, EDGE_STEP = 0.5;
+static const double FIRST_EDGE_LOG_T = 4.2, EDGE_STEP = 0.5;
 
 static int lesser(int a, int b)
 {

@@ -172,7 +172,7 @@ INLINE void make_pass(stepper *s, lane_set ready, attempt *a)
     memset((void *)a->cost, 0, sizeof a->cost);
     FOR_LANES (lane, ready)
         while (!sweep(s, &in, lane, a))
-            change_layout(s, lane, itr_whole_layout(s->fast->layouts));
+            change_layout(s->fast, &s->ions[lane], itr_whole_layout(s->fast->layouts));
     FOR_EACH (c, COSTS)
         a->cost[c] *= a->per_tolerance;
     found->damping = where(found->answer > 0, at_most(found->damping / found->answer, 1), all(1));
