@@ -5,7 +5,7 @@
 
 #include <libdeflate.h>
 
-enum { NAN_BYTE = 0xff, BAND = 16 };
+enum { NAN_BYTE = 0xff, FLOATS_PER_LINE = 16 };
 
 struct itr_tile_coder {
     struct libdeflate_compressor *compressor;
@@ -31,13 +31,14 @@ void itr_tile_coder_free(itr_tile_coder *coder)
     g_free(coder);
 }
 
-/* to[j][i] = from[i][j], in bands of j so that both sides use whole cache lines. */
+/* to[j][i] = from[i][j], in bands of so many j. */
 static inline void transpose_values(char *to, size_t to_stride, const char *from,
-                                    size_t from_stride, size_t is, size_t js, size_t size)
+                                    size_t from_stride, size_t is, size_t js, size_t band,
+                                    size_t size)
 {
-    for (size_t band = 0; band < js; band += BAND)
+    for (size_t first = 0; first < js; first += band)
         for (size_t i = 0; i < is; i++)
-            for (size_t j = band; j < MIN(band + BAND, js); j++)
+            for (size_t j = first; j < MIN(first + band, js); j++)
                 memcpy(to + (j * to_stride + i) * size, from + (i * from_stride + j) * size, size);
 }
 
@@ -57,11 +58,11 @@ static inline void transpose_square(char *to, size_t to_bytes, const char *from,
 
 /* In squares of 4 by 4, the last of which overlap those before. */
 static void transpose_floats(char *to, size_t to_stride, const char *from, size_t from_stride,
-                             size_t is, size_t js)
+                             size_t is, size_t js, size_t band)
 {
-    for (size_t band = 0; band < js; band += BAND)
+    for (size_t first = 0; first < js; first += band)
         for (size_t i = 0; i < is; i += 4)
-            for (size_t j = band; j < MIN(band + BAND, js); j += 4) {
+            for (size_t j = first; j < MIN(first + band, js); j += 4) {
                 size_t row = MIN(i, is - 4), column = MIN(j, js - 4);
                 transpose_square(to + 4 * (column * to_stride + row), 4 * to_stride,
                                  from + 4 * (row * from_stride + column), 4 * from_stride);
@@ -70,20 +71,21 @@ static void transpose_floats(char *to, size_t to_stride, const char *from, size_
 
 /* A constant size makes each copy one instruction. */
 static void transpose(char *to, size_t to_stride, const char *from, size_t from_stride, size_t is,
-                      size_t js, size_t size)
+                      size_t js, size_t band, size_t size)
 {
     if (size == sizeof(float) && is >= 4 && js >= 4)
-        transpose_floats(to, to_stride, from, from_stride, is, js);
+        transpose_floats(to, to_stride, from, from_stride, is, js, band);
     else if (size == sizeof(float))
-        transpose_values(to, to_stride, from, from_stride, is, js, sizeof(float));
+        transpose_values(to, to_stride, from, from_stride, is, js, band, sizeof(float));
     else
-        transpose_values(to, to_stride, from, from_stride, is, js, sizeof(double));
+        transpose_values(to, to_stride, from, from_stride, is, js, band, sizeof(double));
 }
 
 void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
 {
     const size_t width = strip.array->width, size = strip.array->column.value_bytes;
-    transpose(out, width, strip.values, strip.stride, width, strip.tracers, size);
+    /* A block is far larger than the cache, so each of its rows is read in one go. */
+    transpose(out, width, strip.values, strip.stride, width, strip.tracers, strip.tracers, size);
     memset(out + strip.tracers * width * size, NAN_BYTE, (rows - strip.tracers) * width * size);
     if (strip.array->column.member == offsetof(itr_block, tag))
         for (size_t row = strip.tracers; row < rows; row++)
@@ -141,6 +143,6 @@ bool itr_tile_decode(itr_tile_coder *coder, const char *chunk, size_t bytes,
         return itr_chunk_decode(coder->decompressor, format, chunk, bytes, coder->planes, values);
     if (!itr_chunk_decode(coder->decompressor, format, chunk, bytes, coder->planes, coder->rows))
         return false;
-    transpose(values, rows, coder->rows, array->width, rows, array->width, size);
+    transpose(values, rows, coder->rows, array->width, rows, array->width, FLOATS_PER_LINE, size);
     return true;
 }
