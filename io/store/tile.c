@@ -95,7 +95,7 @@ void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
 /* Whether compressing would gain little more than taking out runs, going by pieces of a plane. */
 static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
 {
-    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 512, SLACK = 16 };
+    enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 256, SLACK = 16 };
     char sample[PIECES * LONGEST_PIECE], shrunk[sizeof sample + SLACK];
     const size_t length = MIN(bytes / PIECES, LONGEST_PIECE), total = PIECES * length;
     for (size_t piece = 0; piece < PIECES; piece++)
