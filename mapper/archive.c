@@ -4,6 +4,7 @@
 #include "core/lock.h"
 #include "core/region.h"
 #include "io/store/catalog.h"
+#include "io/store/commit.h"
 #include "io/store/writer.h"
 #include "mapper/timing.h"
 
@@ -31,12 +32,6 @@ const itr_setting itr_archive_settings[] = {
     {0},
 };
 
-/* One frame's values of one column. Tracers that came later are missing. */
-typedef struct {
-    size_t tracers;
-    float values[];
-} frame_row;
-
 struct itr_archive {
     itr_archive_setup setup;
     itr_team group; /* the ranks whose tracers go to one file */
@@ -44,12 +39,17 @@ struct itr_archive {
     char *folder;
     itr_lock *lock;      /* of the directory, on the first rank */
     itr_store_head head; /* of the block so far */
+    itr_commit *commit;  /* of the block before, until it is known to be on the disk */
     itr_columns columns;
     itr_exchange *exchange;
     itr_scatter *scatter;
     itr_timing *timing;
     itr_store_mark marks[ITR_STORE_MOST_SNAPSHOTS];
-    GPtrArray *frames[ITR_MAX_COLUMNS]; /* of frame_row */
+
+    /* Frame f of a column is row f of its region, as if all rows had that frame's stride. Strides
+     * only grow, so the rows never overlap. */
+    itr_region frames[ITR_MAX_COLUMNS];
+    size_t frame_count, frame_stride[ITR_STORE_MOST_SNAPSHOTS];
 };
 
 static void join_node(itr_archive *archive)
@@ -78,8 +78,6 @@ itr_status itr_archive_open(const itr_archive_setup *setup, itr_archive **out, i
                                      .fields = *setup->fields,
                                      .geometry = *setup->geometry};
     archive->columns = itr_columns_of(setup->fields);
-    for (int c = 0; c < archive->columns.count; c++)
-        archive->frames[c] = g_ptr_array_new_with_free_func(g_free);
     itr_team_broadcast(setup->team, &archive->head.launch, sizeof archive->head.launch);
     bool per_node = setup->writers == ITR_WRITER_PER_NODE;
     if (per_node)
@@ -103,8 +101,9 @@ void itr_archive_free(itr_archive *archive)
 {
     if (!archive)
         return;
+    itr_commit_finish(&archive->commit, &(itr_error){0});
     for (int c = 0; c < archive->columns.count; c++)
-        g_ptr_array_unref(archive->frames[c]);
+        itr_region_clear(&archive->frames[c]);
     itr_scatter_free(archive->scatter);
     itr_timing_free(archive->timing);
     itr_exchange_free(archive->exchange);
@@ -176,6 +175,7 @@ itr_status itr_archive_find(const itr_archive *archive, int64_t step, double tim
 
 itr_status itr_archive_begin(itr_archive *archive, int64_t first_snapshot, itr_error *err)
 {
+    itr_commit_finish(&archive->commit, &(itr_error){0});
     archive->head.first_snapshot = first_snapshot;
     g_autoptr(GArray) folders = find_folders(archive);
     itr_status status = ITR_OK;
@@ -194,13 +194,29 @@ void itr_archive_put(itr_archive *archive, const itr_block *block)
     itr_scatter_put(archive->scatter, block);
 }
 
-static itr_status check_room(const itr_archive *archive, size_t frames, itr_error *err)
+/* Make room for so many frames of the block's tracers. */
+static itr_status reserve_frames(itr_archive *archive, size_t frames, itr_error *err)
 {
-    const itr_fields *fields = archive->setup.fields;
-    size_t values = itr_scatter_block(archive->scatter)->stride *
-                    (size_t)(fields->position_axes + fields->velocity_axes);
-    return itr_memory_allows(frames * values * sizeof(float)) ? ITR_OK
-                                                              : itr_fail(err, ITR_OUT_OF_MEMORY);
+    const size_t bytes = frames * itr_scatter_block(archive->scatter)->stride * sizeof(float);
+    for (int c = 0; c < archive->columns.count; c++)
+        if (archive->columns.column[c].kind == ITR_FRAME_COLUMN &&
+            !itr_region_try_reserve(&archive->frames[c], bytes))
+            return itr_fail(err, ITR_OUT_OF_MEMORY);
+    return ITR_OK;
+}
+
+static itr_status keep_frame(itr_archive *archive, itr_error *err)
+{
+    const itr_block *block = itr_scatter_block(archive->scatter);
+    const size_t frame = archive->frame_count;
+    ITR_TRY(reserve_frames(archive, frame + 1, err));
+    for (int c = 0; c < archive->columns.count; c++)
+        if (archive->columns.column[c].kind == ITR_FRAME_COLUMN)
+            memcpy((float *)archive->frames[c].bytes + frame * block->stride,
+                   itr_column_get(&archive->columns.column[c], block),
+                   block->stride * sizeof(float));
+    archive->frame_stride[archive->frame_count++] = block->stride;
+    return ITR_OK;
 }
 
 static void note_round(itr_archive *archive, const itr_round *round, int64_t first_step)
@@ -216,15 +232,6 @@ static void note_round(itr_archive *archive, const itr_round *round, int64_t fir
         archive->marks[archive->head.snapshots++] = (itr_store_mark){
             round->time[s], first_step + s, present, round->frame && s == round->snapshots - 1};
     }
-    for (int c = 0; round->frame && c < archive->columns.count; c++) {
-        const itr_column *column = &archive->columns.column[c];
-        if (column->kind != ITR_FRAME_COLUMN)
-            continue;
-        frame_row *row = g_malloc(sizeof *row + block->tracers * sizeof(float));
-        row->tracers = block->tracers;
-        memcpy(row->values, itr_column_get(column, block), row->tracers * sizeof(float));
-        g_ptr_array_add(archive->frames[c], row);
-    }
 }
 
 /* A block ends at a frame if one comes in time, so that a store that breaks off ends with one. */
@@ -239,6 +246,63 @@ static bool is_full(const itr_archive *archive, bool frame)
     return archive->head.snapshots >= (frame ? length : 2 * length);
 }
 
+/* Lay a column's frames out like its snapshots. Tracers are absent from those before they came. */
+static const char *widen_frames(const itr_archive *archive, int c, size_t stride)
+{
+    float *rows = archive->frames[c].bytes;
+    for (size_t f = archive->frame_count; f-- > 0;) {
+        const size_t old = archive->frame_stride[f];
+        memmove(rows + f * stride, rows + f * old, old * sizeof *rows);
+        memset(rows + f * stride + old, NAN_BYTE, (stride - old) * sizeof *rows);
+    }
+    return (const char *)rows;
+}
+
+static itr_status write_block(itr_archive *archive, itr_error *err)
+{
+    const int64_t snapshots = archive->head.snapshots;
+    int64_t tracers[ITR_STORE_MOST_SNAPSHOTS];
+    for (int64_t s = 0; s < snapshots; s++)
+        tracers[s] = archive->marks[s].tracers;
+    ITR_TRY(
+        itr_team_agree(archive->group, reserve_frames(archive, archive->frame_count, err), err));
+    itr_team_reduce(archive->group, tracers, (int)snapshots, MPI_INT64_T, MPI_SUM);
+    for (int64_t s = 0; s < snapshots; s++)
+        archive->marks[s].tracers = tracers[s];
+
+    itr_store_content content = {archive->head, archive->marks,
+                                 *itr_scatter_block(archive->scatter)};
+    for (int c = 0; c < archive->columns.count; c++)
+        if (archive->columns.column[c].kind == ITR_FRAME_COLUMN)
+            itr_column_set(&archive->columns.column[c], &content.block,
+                           widen_frames(archive, c, content.block.stride));
+    g_autofree char *path = itr_store_block_path(archive->folder, archive->head.first_snapshot);
+    ITR_TRY(itr_store_write(path, &content, archive->group, archive->pool, err));
+    if (archive->group.rank == 0)
+        archive->commit = itr_commit_start(path);
+    return ITR_OK;
+}
+
+static itr_status await_commit(itr_archive *archive, itr_error *err)
+{
+    return itr_team_agree(archive->setup.team, itr_commit_finish(&archive->commit, err), err);
+}
+
+/* A block is written only once the one before is safe, so that a store has no gap. */
+static itr_status end_block(itr_archive *archive, itr_error *err)
+{
+    if (archive->head.snapshots == 0)
+        return ITR_OK;
+    ITR_TRY(await_commit(archive, err));
+    ITR_TRY(itr_team_agree(archive->setup.team, write_block(archive, err), err));
+    archive->head.first_snapshot += archive->head.snapshots;
+    archive->head.snapshots = 0;
+    archive->frame_count = 0;
+    itr_timing_remember_tags(archive->timing, itr_scatter_block(archive->scatter));
+    itr_scatter_forget(archive->scatter);
+    return ITR_OK;
+}
+
 itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_step,
                            itr_status status, itr_error *err)
 {
@@ -251,7 +315,7 @@ itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_
         status = itr_scatter_place(archive->scatter, &round, err);
     }
     if (status == ITR_OK && round.frame)
-        status = check_room(archive, 1, err);
+        status = keep_frame(archive, err);
     if (status == ITR_OK && round.timed)
         itr_timing_take(archive->timing, itr_scatter_block(archive->scatter));
     if (status == ITR_OK)
@@ -260,59 +324,13 @@ itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_
     itr_team_reduce(archive->setup.team, any, 2, MPI_INT, MPI_MAX);
     if (any[0])
         return itr_team_agree(archive->setup.team, status, err);
-    return any[1] ? itr_archive_flush(archive, err) : ITR_OK;
-}
-
-/* Lay a column's frames out like its snapshots, and let go of them. */
-static char *join_frames(GPtrArray *rows, size_t stride)
-{
-    size_t row_bytes = stride * sizeof(float);
-    char *values = memset(g_malloc(rows->len * row_bytes + 1), NAN_BYTE, rows->len * row_bytes);
-    for (guint f = 0; f < rows->len; f++) {
-        const frame_row *row = rows->pdata[f];
-        memcpy(values + f * row_bytes, row->values, row->tracers * sizeof(float));
-    }
-    g_ptr_array_set_size(rows, 0);
-    return values;
-}
-
-static itr_status write_block(itr_archive *archive, itr_error *err)
-{
-    const int64_t snapshots = archive->head.snapshots;
-    int64_t tracers[ITR_STORE_MOST_SNAPSHOTS];
-    size_t frames = 0;
-    for (int64_t s = 0; s < snapshots; s++) {
-        tracers[s] = archive->marks[s].tracers;
-        frames += archive->marks[s].frame != 0;
-    }
-    ITR_TRY(itr_team_agree(archive->group, check_room(archive, frames, err), err));
-    itr_team_reduce(archive->group, tracers, (int)snapshots, MPI_INT64_T, MPI_SUM);
-    for (int64_t s = 0; s < snapshots; s++)
-        archive->marks[s].tracers = tracers[s];
-
-    itr_store_content content = {archive->head, archive->marks,
-                                 *itr_scatter_block(archive->scatter)};
-    g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
-    for (int c = 0; c < archive->columns.count; c++)
-        if (archive->columns.column[c].kind == ITR_FRAME_COLUMN) {
-            g_ptr_array_add(joined, join_frames(archive->frames[c], content.block.stride));
-            itr_column_set(&archive->columns.column[c], &content.block,
-                           joined->pdata[joined->len - 1]);
-        }
-    g_autofree char *path = itr_store_block_path(archive->folder, archive->head.first_snapshot);
-    return itr_store_write(path, &content, archive->group, archive->pool, err);
+    return any[1] ? end_block(archive, err) : ITR_OK;
 }
 
 itr_status itr_archive_flush(itr_archive *archive, itr_error *err)
 {
-    if (archive->head.snapshots == 0)
-        return ITR_OK;
-    ITR_TRY(itr_team_agree(archive->setup.team, write_block(archive, err), err));
-    archive->head.first_snapshot += archive->head.snapshots;
-    archive->head.snapshots = 0;
-    itr_timing_remember_tags(archive->timing, itr_scatter_block(archive->scatter));
-    itr_scatter_forget(archive->scatter);
-    return ITR_OK;
+    ITR_TRY(end_block(archive, err));
+    return await_commit(archive, err);
 }
 
 itr_status itr_archive_end(itr_archive *archive, itr_error *err)

@@ -48,10 +48,11 @@ void itr_archive_put(itr_archive *archive, const itr_block *block);
 enum { ITR_ARCHIVE_LONGEST_ROUND = 64 };
 
 /** End a round, unless some rank's `status` is a failure. Its snapshots are consecutive steps from
- *  `first_step` on. Writes a block if there is enough for one. */
+ *  `first_step` on. Writes a block if there is enough for one, and does not wait for the disk. */
 itr_status itr_archive_add(itr_archive *archive, itr_round round, int64_t first_step,
                            itr_status status, itr_error *err);
 
+/** Put all rounds so far on the disk. */
 itr_status itr_archive_flush(itr_archive *archive, itr_error *err);
 
 /** Flush, and mark the store as complete. */

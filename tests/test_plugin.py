@@ -161,6 +161,20 @@ def test_a_full_disk_leaves_whole_files(solve, truth, tmp_path, mode):
     assert solve(tmp_path) == truth
 
 
+@pytest.mark.parametrize("checkpoints, firsts", [(0, [0, 8, 16]), (12, [0, 1, 9, 13])])
+def test_a_block_that_fails_to_get_its_name_ends_the_store(tmp_path, checkpoints, firsts):
+    """The host has gone on by then, and hears of it at its next block or checkpoint."""
+    *whole, failing = (tmp_path / f"block_{first:09}.h5" for first in firsts)
+    with started(HOST, *RUN, "--steps", 26, "--pause", 100, "--checkpoints", checkpoints,
+                 *settings("serial", tmp_path), "store.block_snapshots=8") as process:
+        wait_for(tmp_path / "live/status.ini", process)
+        failing.mkdir()
+        printed = process.stdout.read()
+        assert process.wait() == 1
+    assert f"{failing}: cannot be written" in printed and "checkpoint 24" not in printed
+    assert sorted([*tmp_path.glob("block_*"), *tmp_path.glob("end_*")]) == [*whole, failing]
+
+
 @pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer cannot live under a cap")
 @pytest.mark.parametrize("mode, megabytes", [("serial", 50), ("parallel", 65), ("direct", 95),
                                              ("insitu", 80)])

@@ -285,9 +285,7 @@ itr_status itr_store_write(const char *path, const itr_store_content *content, i
     if (status == ITR_OK && !pool && team.rank > 0 && job.head.tiles > 0 && !itr_file_flush(draft))
         status = itr_fail_to_write(path, err);
     status = itr_team_agree(team, status, err);
-    if (team.rank == 0 && status == ITR_OK)
-        status = itr_file_commit(path, err);
-    else if (team.rank == 0)
+    if (team.rank == 0 && status != ITR_OK)
         itr_file_discard(path);
-    return itr_team_agree(team, status, err);
+    return status;
 }

@@ -14,8 +14,9 @@ typedef struct {
     itr_block block;
 } itr_store_content;
 
-/** Collective; ranks agree on the outcome, and the file is whole or absent. The first rank writes
- *  what `pool` brings it. If that is NULL, all ranks write, through parallel HDF5. */
+/** Collective; ranks agree on the outcome. It leaves a whole draft of `path` for the first rank to
+ *  commit, or none. The first rank writes what `pool` brings it. If that is NULL, all ranks write,
+ *  through parallel HDF5. */
 itr_status itr_store_write(const char *path, const itr_store_content *content, itr_team team,
                            itr_pool *pool, itr_error *err);
 
