@@ -58,6 +58,17 @@ def test_a_slow_listener_holds_the_host_back(jobs, truth):
     assert results(jobs.out) == truth(steps=400) and not jobs.stored()
 
 
+def test_a_host_does_not_wait_for_its_first_snapshot_to_be_reduced(jobs, truth):
+    listener = jobs.listen()
+    host = jobs.host("--dump", "steps", "--pause", 50)
+    wait_until((jobs.folder / "steps/0").exists)
+    listener.send_signal(signal.SIGSTOP)
+    wait_until((jobs.folder / "steps/16").exists)
+    listener.send_signal(signal.SIGCONT)
+    ends(host), ends(listener)
+    assert results(jobs.out) == truth() and not jobs.stored()
+
+
 def test_without_a_listener_the_host_writes_a_store(jobs, truth):
     printed = ends(jobs.host("insitu.wait_seconds=0.1", "store.every=25", ranks=2))
     assert printed.count("Snapshots from 0 on go to a store") == 1

@@ -254,8 +254,10 @@ static itr_status await(itr_input *input, int64_t saved, itr_input_news *news, i
     int64_t done = input->info.snapshots;
     itr_hosts_drop_before(self->hosts, done - 1);
     bool begun = done > input->info.first_snapshot;
-    self->batch = begun ? itr_schedule_block_length(&self->schedule, input->rows[done - 1]) : 1;
-    int64_t limit = done + 2 * self->batch; /* one travels while the one before is reduced */
+    int64_t block =
+        itr_schedule_block_length(&self->schedule, begun ? input->rows[done - 1] : INT64_MAX);
+    int64_t limit = done + 2 * block; /* one travels while the one before is reduced */
+    self->batch = begun ? block : 1;
     bool gone = false;
     if (self->in_session && (limit != self->reply.limit || saved != self->reply.saved ||
                              itr_clock_s() > self->replied_at + REMINDER_S)) {
