@@ -96,6 +96,8 @@ void itr_tile_arrange(itr_strip strip, size_t rows, char *out)
 static bool is_noise(itr_tile_coder *coder, const char *plane, size_t bytes)
 {
     enum { PIECES = 8, SHORTEST_PIECE = 128, LONGEST_PIECE = 256, SLACK = 16 };
+    if (memcmp(plane, plane + 1, bytes - 1) == 0) /* one run, as births are after the first block */
+        return true;
     char sample[PIECES * LONGEST_PIECE], shrunk[sizeof sample + SLACK];
     const size_t length = MIN(bytes / PIECES, LONGEST_PIECE), total = PIECES * length;
     for (size_t piece = 0; piece < PIECES; piece++)
