@@ -45,6 +45,12 @@ def test_a_host_asks_for_checkpoints_to_empty_its_buffer(jobs, truth, megabytes)
     assert results(jobs.out) == truth() and not jobs.stored()
 
 
+def test_a_hosts_last_checkpoint_is_not_written_twice(jobs, truth):
+    listener = jobs.listen()
+    ends(jobs.host("--checkpoints", STEPS)), ends(listener)
+    assert summary(jobs.out)["checkpoints"] == 2 and results(jobs.out) == truth()
+
+
 def test_a_slow_listener_holds_the_host_back(jobs, truth):
     listener = jobs.listen()
     host = jobs.host("--dump", "steps", steps=400)

@@ -276,7 +276,9 @@ itr_status itr_loop_make_frame(itr_loop *run, itr_error *err)
     bool needs_frame = run->info->fields.position_axes || run->info->fields.velocity_axes;
     if (needs_frame && !block->position[0] && !block->velocity[0]) {
         ITR_TRY(itr_loop_read_last_again(run, true, err));
-        run->saved = MIN(run->saved, run->schedule.next - 1);
+        /* Another beside a host's would be pruned at once, unless the input lacks its start. */
+        if (!run->saved_with_host || run->info->first_snapshot > 0)
+            run->saved = MIN(run->saved, run->schedule.next - 1);
     }
     return ITR_OK;
 }

@@ -33,6 +33,7 @@ itr_status itr_loop_save(itr_loop *run, bool with_host, itr_error *err)
         ITR_TRY(itr_checkpoints_add(run->parts.destination, itr_loop_state_of(run), run->info,
                                     with_host, err));
         run->totals.checkpoints++;
+        run->saved_with_host = with_host;
         g_autofree char *path = itr_destination_checkpoint(run->parts.destination,
                                                            (itr_checkpoint_name){done, with_host});
         if (run->parts.team.rank == 0)
@@ -100,6 +101,7 @@ void itr_loop_start_over(itr_loop *run)
     itr_timing_forget(run->timing);
     itr_balance_reset(run->balance);
     run->digest = (itr_input_digest){0};
+    run->saved_with_host = false;
     g_array_set_size(run->frames, 0);
     itr_tracer_setup_reset(run->parts.tracer_setup);
     itr_reducer_set_reset(run->parts.reducer_set);

@@ -23,6 +23,7 @@ typedef struct {
     itr_input_digest digest;     /* of the snapshots that have been reduced */
     GArray *frames;              /* of itr_frame_digest, for those that have been written */
     GKeyFile *files;             /* digests of those that the settings name */
+    bool saved_with_host;        /* the latest checkpoint, which this run wrote, is a host's */
     bool has_advanced;
     bool gains_tracers; /* some have come after the first snapshot */
     bool save_due;
