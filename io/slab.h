@@ -46,8 +46,7 @@ typedef struct {
 itr_status itr_slab_open(itr_h5 file, const char *path, const char *name, itr_slab *slab,
                          itr_error *err);
 
-/** Find the place of a table, if it is simple. `stamp` is its file's from before that was opened.
- */
+/** The place of a table, if it is simple. `stamp` is its file's from before that was opened. */
 itr_slab_place itr_slab_locate(const itr_slab *slab, itr_h5 file, uint64_t stamp);
 
 /** Open a table at its place, which is borrowed, to read whole rows of doubles. False if the place

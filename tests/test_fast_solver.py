@@ -96,6 +96,23 @@ def test_extreme_exposures_and_temperatures_end_in_equilibrium(solve, write_hist
     assert np.abs(found - settled).max() < 1e-4
 
 
+@pytest.mark.parametrize("instructions", instruction_sets())
+def test_rare_ions_are_found_as_ions_pass_through_every_band(solve, write_histories, tmp_path,
+                                                             instructions):
+    """Tracers are heated and cooled again, and each gets ten times the exposure of the last."""
+    time = np.linspace(0, 1, 41)
+    temperature = 10 ** (4 + 4 * np.sin(np.pi * time))
+    source = write_histories(tmp_path / "in.h5", time=time,
+                             temperature=np.tile(temperature[:, None], 7),
+                             electron_density=np.tile(np.geomspace(1e9, 1e15, 7), (41, 1)))
+    options = "--elements", "He,O,Si,Ca,Fe,Zn", "--every", 2
+    truth = solve(source, *options, "--solver", "cvode", "--tolerance", "1e-8")
+    found = solve(source, *options, "--set", f"nei.instructions={instructions}")
+    rare = (truth > 1e-6) & (truth < 1e-4)
+    assert rare.sum() > 500 and np.abs(found - truth).max() < 1e-4
+    assert np.percentile(np.abs(found[rare] / truth[rare] - 1), 99) < 0.05
+
+
 def screen(*options):
     """What bench/screen.c prints, once it has found every history within the tolerance."""
     done = subprocess.run([PROGRAM.with_name("solver-screen"), "--seed", str(SEED), *options],
@@ -107,6 +124,13 @@ def screen(*options):
 def test_tolerance_holds_for_every_kind_of_hard_history():
     printed = screen("--histories", "1024", "--cvode", "1")
     assert printed.count("1024 histories, 0 over the tolerance") == 3
+
+
+def test_errors_between_two_shocks_do_not_stay_in_the_electrons_heat():
+    """In history 172 of this round, iron is shocked again while it is still gaining electrons."""
+    printed = screen("--seed", "1", "--electrons", "coulomb", "--histories", "256",
+                     "--first-round", "18")
+    assert "256 histories, 0 over the tolerance" in printed
 
 
 def test_the_reference_takes_over_where_attempts_run_out():

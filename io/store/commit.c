@@ -23,7 +23,9 @@ static void *flush_and_rename(void *bytes)
 itr_commit *itr_commit_start(const char *path)
 {
     itr_commit *commit = g_new(itr_commit, 1);
-    *commit = (itr_commit){.path = g_strdup(path), .draft = itr_file_draft(path)};
+    g_autofree char *here = g_get_current_dir(); /* which the host may leave meanwhile */
+    char *absolute = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    *commit = (itr_commit){.path = absolute, .draft = itr_file_draft(absolute)};
     commit->thread = g_thread_try_new(NULL, flush_and_rename, commit, NULL);
     if (!commit->thread)
         flush_and_rename(commit);

@@ -74,7 +74,8 @@ static __attribute__((noinline)) void load_fractions(const itr_fast *fast, ions 
     count_electrons(fast, own);
 }
 
-/** Idle slots put a zero after the last link, where segments are only while they are packed. */
+/** Idle slots write a zero over the first stored segment, which follows the last link. That is
+ * safe, since a tracer that has a lane has its segments in its history. */
 static __attribute__((noinline)) void store_fractions(const ions *own)
 {
     const itr_layout *layout = own->layout;

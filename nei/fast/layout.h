@@ -17,9 +17,9 @@ enum { ITR_MAX_SLOTS = 512, ITR_MAX_LANES = 16 };
 
 enum { ITR_BAND_EDGES = 8 };
 
-/* What a link needs of a layout. Bit k stands for a band that starts at edge k or below, and is
- * needed unless all of the element is above the link. Bit 16 + k stands for one that ends at edge
- * k or above, and is needed unless none is. */
+/* A link's needs are two bits. Bit k says that the band must start at edge k or below, which holds
+ * if any of the element is below the link. Bit 16 + k says that it must end at edge k or above,
+ * which holds if any is above the link. */
 enum { ITR_NEEDS_START = 0xFFFF, ITR_NEEDS_END_SHIFT = 16 };
 enum { ITR_NEEDS_ALL = 1 | 1 << (ITR_NEEDS_END_SHIFT + ITR_BAND_EDGES - 1) };
 

@@ -70,8 +70,7 @@ INLINE void prepare_sweeps(const stepper *s, const attempt *a, sweep_inputs *in)
     in->least_allowance = s->now.least_allowance *
                           at_most(where(a->floor_follows, later_degree, last) / e->nuclei, 1);
 
-    /* A shock heats the electrons that it finds, so an error in their number stays in their heat.
-     */
+    /* A shock heats the electrons that it finds, so their heat keeps an error in their number. */
     lanes unstripped = unless_zero(~a->floor_follows, 1 - e->first_degree);
     in->most_allowance =
         MOST_ALLOWED / (1 + s->fast->margins.reshock * a->heat_to_come * unstripped);

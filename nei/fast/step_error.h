@@ -22,8 +22,11 @@ INLINE void find_allowances(const stepper *s, lanes ionized, attempt *a)
     a->runaway = unless_zero(~a->floor_follows, -decimal_log(ionized));
     a->per_tolerance = (1 + s->fast->margins.runaway * a->runaway) * (1 / s->fast->tolerance);
 
-    a->heat_to_come = clamped(
-        now->view.knot[0][ITR_LOG_REST] + w->rise[ITR_LOG_REST] - now->view.last_log_rest, 0, 1);
+    a->heat_to_come = all(0);
+    if (s->fast->problem->coulomb)
+        a->heat_to_come = clamped(now->view.knot[0][ITR_LOG_REST] + w->rise[ITR_LOG_REST] -
+                                      now->view.last_log_rest,
+                                  0, 1);
     lanes unowed = unless_zero(w->later > 0, w->later / (w->later + now->advice[ITR_DEBT]));
     a->borrowed = unowed * unowed * w->later;
 }
