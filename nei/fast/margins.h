@@ -17,7 +17,7 @@
     each(mismatch, 9)     /* on the effect of wrongly assumed electrons */                         \
     each(saturated, 0.35) /* of that margin, which is left in fully ionized gas */                 \
     each(reshock, 200)    /* by which errors that a later shock would keep must be smaller */      \
-    each(energy, 2.3)     /* on the effect of an error in the electrons' heat */                   \
+    each(energy, 3.5)     /* on the effect of an error in the electrons' heat */                   \
     each(runaway, 2.5)    /* on errors, for each decade that a runaway has to go */                \
     each(debt, 0.5)       /* of what a step's errors borrow, which is then owed */                 \
     each(merging, 0.5)    /* tolerances by which merging may change the steepest rate */
