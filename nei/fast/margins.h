@@ -10,7 +10,7 @@
     each(steep, 0.3)      /* likewise of the steepest rate's e-folds, where they are not hidden */ \
     each(steady, 0.04)    /* of that error, which lasts even where the rates are steady */         \
     each(pace, 0.3)       /* of the e-folds by which a link's rates change in a step */            \
-    each(blind, 0.001)    /* of the miss that those changes could cause and it may not show */     \
+    each(blind, 0.003)    /* of the miss that those changes could cause and it may not show */     \
     each(unseen, 0.015)   /* of the square of the steepest rate's e-folds, added to the pace */    \
     each(ripple, 4)       /* on the first-order effect of a window's misfit */                     \
     each(bias, 0.8)       /* on its second-order effect */                                         \
