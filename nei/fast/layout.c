@@ -245,7 +245,7 @@ itr_status itr_layouts_create(const itr_rates *rates, itr_element_set elements, 
         for (int q = 0; q < z; q++)
             layouts->needs[link++] = needs_of_link(layouts, z, q);
     }
-    if (!itr_layout_for(layouts, ITR_NEEDS_ALL))
+    if (!itr_layout_make(layouts, 0, ITR_BAND_EDGES - 1))
         return itr_no_room_for_table(err);
     layouts->spare_for = builtin ? tolerance : 0;
     return ITR_OK;

@@ -21,7 +21,6 @@ enum { ITR_BAND_EDGES = 8 };
  * if any of the element is below the link. Bit 16 + k says that it must end at edge k or above,
  * which holds if any is above the link. */
 enum { ITR_NEEDS_START = 0xFFFF, ITR_NEEDS_END_SHIFT = 16 };
-enum { ITR_NEEDS_ALL = 1 | 1 << (ITR_NEEDS_END_SHIFT + ITR_BAND_EDGES - 1) };
 
 /** An element's links are those of rows `from` to `to` - 1, in its chain's two lanes. */
 typedef struct {
@@ -66,7 +65,7 @@ itr_status itr_layouts_create(const itr_rates *rates, itr_element_set elements, 
                               double tolerance, itr_layouts **layouts, itr_error *err);
 void itr_layouts_free(itr_layouts *layouts);
 
-/** Returns NULL if memory runs out. The layout for ITR_NEEDS_ALL is there from the start. */
+/** Returns NULL if memory runs out. The whole layout is there from the start. */
 itr_layout *itr_layout_make(itr_layouts *layouts, int start, int end);
 
 /** Copy the rates around a node, and make it `ready`. */

@@ -137,8 +137,8 @@ INLINE lanes guess_collisions(thermal_stage *s, float time)
     return unslowed / (slowing + time * s->rate * (1 + s->charge));
 }
 
-/* Newton's method. A lane that has converged stays where it is, and so finds the same last change
- * however long the others take. */
+/* Newton's method. A lane that has converged or failed stays where it is, and so finds the same
+ * last change however long the others take. */
 INLINE void solve_collisions(const itr_fast *fast, int_lanes active, thermal *t)
 {
     lanes change[STAGES];
@@ -171,7 +171,7 @@ INLINE void solve_collisions(const itr_fast *fast, int_lanes active, thermal *t)
         if (!lanes_where(active & t->solved & ~settled))
             break;
         FOR_STAGES (i)
-            t->w[i] += unless_zero(~settled, change[i]);
+            t->w[i] += unless_zero(t->solved & ~settled, change[i]);
     }
     t->solved &= settled;
     FOR_STAGES (i) {
