@@ -62,7 +62,7 @@ typedef struct {
 
 /** `lanes` is even. Free them even after a failure. */
 itr_status itr_layouts_create(const itr_rates *rates, itr_element_set elements, int lanes,
-                              double tolerance, itr_layouts **layouts, itr_error *err);
+                              double tolerance, itr_layouts **out, itr_error *err);
 void itr_layouts_free(itr_layouts *layouts);
 
 /** Returns NULL if memory runs out. The whole layout is there from the start. */
